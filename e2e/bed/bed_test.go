@@ -179,7 +179,10 @@ func TestInlineProgram(t *testing.T) {
 	mark := cluster.Mark(t)
 	stack := bed.NewStack(t, cluster, "inline", "dev").Inline(func(ctx *pulumi.Context) error {
 		var configMap pulumi.CustomResourceState
-		inputs := pulumi.Map{"metadata": pulumi.ToStringMap(map[string]string{"name": "settings", "namespace": "inline"})}
+		inputs := pulumi.Map{
+			"apiVersion": pulumi.String("v1"), "kind": pulumi.String("ConfigMap"),
+			"metadata": pulumi.ToStringMap(map[string]string{"name": "settings", "namespace": "inline"}),
+		}
 		return ctx.RegisterResource("kubernetes:core/v1:ConfigMap", "settings", inputs, &configMap, pulumi.Version(bed.ProviderVersion))
 	})
 	if _, err := stack.Up(t.Context()); err != nil {

@@ -22,6 +22,8 @@ type Pod struct {
 	Labels   map[string]string
 	// Waiting says why the pod cannot start, in the kubelet's words. It is empty once it has.
 	Waiting string
+	// Waited is the last value of Waiting that was not empty.
+	Waited string
 	// Env holds each container's variables as they were when it started.
 	Env map[string]map[string]string
 	// Args holds each container's command and arguments, with $(VAR) expanded.
@@ -115,6 +117,13 @@ func markDeleted(p *Pod) {
 	}
 }
 
+func waitFor(reason, message string) func(*Pod) {
+	return func(p *Pod) {
+		p.Waiting = reason + ": " + message
+		p.Waited = p.Waiting
+	}
+}
+
 func (k *kubelet) notStarted(namespace string) []objectKey {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -166,7 +175,7 @@ func (k *kubelet) sync(path string, p pod) error {
 		return err
 	}
 	if wait != nil {
-		k.record(p.Metadata, func(entry *Pod) { entry.Waiting = wait.reason + ": " + wait.message })
+		k.record(p.Metadata, waitFor(wait.reason, wait.message))
 		state := Object{"waiting": Object{"reason": wait.reason, "message": wait.message}}
 		return k.setStatus(path, p, Object{"conditions": conditions(false), "containerStatuses": statuses(p, state, false)})
 	}
@@ -192,7 +201,7 @@ func (k *kubelet) schedule(path string, p pod) error {
 			"target":   Object{"kind": "Node", "name": nodeName},
 		})
 	}
-	k.record(p.Metadata, func(entry *Pod) { entry.Waiting = "Unschedulable: " + obstacle })
+	k.record(p.Metadata, waitFor("Unschedulable", obstacle))
 	return k.setStatus(path, p, Object{"conditions": []Object{
 		{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": obstacle},
 	}})

@@ -21,6 +21,7 @@ type pod struct {
 type container struct {
 	Name, Image   string
 	Command, Args []string
+	VolumeMounts  []volumeMount
 	EnvFrom       []struct {
 		Prefix                  string
 		ConfigMapRef, SecretRef *reference
@@ -33,6 +34,8 @@ type container struct {
 		}
 	}
 }
+
+type volumeMount struct{ Name string }
 
 type volume struct {
 	Name                  string
@@ -64,10 +67,13 @@ type launch struct {
 // prepare does what the kubelet does before it starts containers: it mounts, then resolves variables.
 func prepare(api *client, p pod) (*launch, *waiting, error) {
 	l := &launch{api: api, pod: p, env: map[string]map[string]string{}, args: map[string][]string{}}
+	containers := slices.Concat(p.Spec.InitContainers, p.Spec.Containers)
 	for _, v := range p.Spec.Volumes {
-		l.mount(v)
+		if slices.ContainsFunc(containers, func(c container) bool { return slices.Contains(c.VolumeMounts, volumeMount{v.Name}) }) {
+			l.mount(v)
+		}
 	}
-	for _, c := range slices.Concat(p.Spec.InitContainers, p.Spec.Containers) {
+	for _, c := range containers {
 		l.env[c.Name] = l.environment(c)
 		for _, arg := range slices.Concat(c.Command, c.Args) {
 			l.args[c.Name] = append(l.args[c.Name], expand(arg, l.env[c.Name]))

@@ -29,6 +29,7 @@ type Stack struct {
 	t     testing.TB
 	tools Tools
 	env   []string
+	host  string // the address of a Go program in this process, if WithGo gave one
 }
 
 // NewStack makes an empty stack with a YAML project. With a nil cluster it has no kubeconfig, and
@@ -175,6 +176,9 @@ func (s *Stack) Export(flags ...string) []byte {
 // operate runs the engine, and reads a pack's diagnostics from its event log.
 func (s *Stack) operate(command, flags []string) Result {
 	s.t.Helper()
+	if s.host != "" {
+		command = append(command, "--client", s.host)
+	}
 	if !slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, "--policy-pack") }) || slices.Contains(flags, "--event-log") {
 		return s.Pulumi(slices.Concat(command, flags)...)
 	}
