@@ -1,10 +1,10 @@
 package report
 
 import (
-	"cmp"
 	"io"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/k8sguard/k8sguard/internal/finding"
@@ -131,12 +131,18 @@ func describeRule(id string) sarifRule {
 	return sarifRule{id, summary, summary, sarifText{rule.Explanation(), rule.Page()}}
 }
 
+var placeholder = regexp.MustCompile(`\{\d+\}`)
+
 // sarifMessage escapes what SARIF reads in plain text: [a link](target) and the placeholder {0}.
+// Other brackets and braces are left alone, because not every viewer undoes the escapes.
 func sarifMessage(text string) sarifText {
 	if strings.Contains(text, "](") {
 		text = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`).Replace(text)
 	}
-	return sarifText{Text: cmp.Or(strings.NewReplacer("{", "{{", "}", "}}").Replace(text), "-")}
+	if placeholder.MatchString(text) {
+		text = strings.NewReplacer("{", "{{", "}", "}}").Replace(text)
+	}
+	return sarifText{Text: text}
 }
 
 func newSARIFLocation(location *graph.Location, urn graph.URN) sarifLocation {
