@@ -1,0 +1,13 @@
+// Command k8sguard finds Kubernetes hazards in Pulumi previews, state and Go source.
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/k8sguard/k8sguard/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
