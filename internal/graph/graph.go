@@ -12,10 +12,12 @@ type Graph struct {
 	Arriving bool
 	// Applying is set if the update is being carried out, not previewed.
 	Applying bool
-	// Predicted is set if the steps are ours, not the engine's.
+	// Predicted is set if the steps are a pack's prediction, made with no word of --target or --replace.
 	Predicted bool
 	// Excerpt is set if unchanged resources are missing from both snapshots.
 	Excerpt bool
+	// ChangesOnly is set if unchanged resources were taken from the previous state, old URNs and edges too.
+	ChangesOnly bool
 	// Blind is set if there is a previous state and the pack could not read it.
 	Blind bool
 

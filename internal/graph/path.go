@@ -1,9 +1,13 @@
 package graph
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 )
 
 // Path leads from a resource's inputs to one property.
@@ -97,4 +101,39 @@ func (v *Value) selectFrom(at, rest Path, visit func(Path, *Value)) {
 	default:
 		v.At(rest[:1]).selectFrom(append(at, rest[0]), rest[1:], visit)
 	}
+}
+
+// ParsePath reads a path as Pulumi spells it, such as spec.items[*].name.
+func ParsePath(text string) (Path, error) {
+	parsed, err := resource.ParsePropertyPath(text)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a property path: %w", text, err)
+	}
+	var path Path
+	for _, segment := range parsed {
+		switch segment := segment.(type) {
+		case string:
+			path = path.Key(segment)
+		case int:
+			if segment < 0 {
+				return nil, fmt.Errorf("%q is not a property path: it has a negative index", text)
+			}
+			path = path.Index(segment)
+		}
+	}
+	if len(path) == 0 {
+		return nil, errors.New("a property path cannot be empty")
+	}
+	return path, nil
+}
+
+// ParsePaths reads the paths of a resource option. One that does not parse matches nothing.
+func ParsePaths(texts []string) []Path {
+	var paths []Path
+	for _, text := range texts {
+		if path, err := ParsePath(text); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }

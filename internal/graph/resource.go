@@ -23,6 +23,8 @@ type Location struct {
 type Resource struct {
 	URN  URN
 	Type string
+	// ID tells apart the two halves of a replacement, which share a URN.
+	ID string
 	// Custom is set for a resource that a provider manages, and unset for a component.
 	Custom bool
 	// External is set for a resource that is only read.

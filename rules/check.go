@@ -1,0 +1,75 @@
+package rules
+
+import (
+	"github.com/k8sguard/k8sguard/internal/finding"
+	"github.com/k8sguard/k8sguard/internal/graph"
+	"github.com/k8sguard/k8sguard/internal/kube"
+)
+
+// Options tune a check.
+type Options struct {
+	// Off holds the ids of rules that do not run.
+	Off map[string]bool
+	// References are those of the user's own custom resources.
+	References []kube.CustomReference
+	// Neighbours are other stacks whose resources count as users of this one's objects.
+	Neighbours []Neighbour
+}
+
+// Neighbour is another stack.
+type Neighbour struct {
+	Stack    string
+	Snapshot *graph.Snapshot
+	// SharesCluster reports whether a resource of the neighbour is on the same cluster as one of ours.
+	// Ours belongs to the snapshot that is passed with it.
+	SharesCluster func(theirs, ours *graph.Resource, snapshot *graph.Snapshot) bool
+}
+
+// Check runs the rules on a complete graph and returns the findings, sorted.
+func Check(g *graph.Graph, options Options) []finding.Finding {
+	p := newPass(g, options)
+	for _, rule := range p.rules {
+		p.rule = rule
+		if rule.eachStep != nil {
+			for _, step := range g.Steps() {
+				rule.eachStep(p, step)
+			}
+		}
+		if rule.eachObject != nil {
+			for _, o := range p.new.Objects() {
+				rule.eachObject(p, o)
+			}
+		}
+		if rule.whole != nil {
+			rule.whole(p)
+		}
+	}
+	return p.take()
+}
+
+// Early judges resources one by one, while a graph is still arriving.
+type Early struct{ pass *pass }
+
+// NewEarly prepares to judge g's steps. unseal is called when a verdict needs the secrets of a step's
+// old resource, and should decide the step again with them.
+func NewEarly(g *graph.Graph, options Options, unseal func(*graph.Step)) *Early {
+	p := newPass(g, options)
+	p.unseal = unseal
+	return &Early{p}
+}
+
+// Check returns what can be said of a resource that has just been added. Only its errors are final.
+func (e *Early) Check(r *graph.Resource) []finding.Finding {
+	p := e.pass
+	step, o := p.graph.Step(r), p.new.Object(r)
+	for _, rule := range p.rules {
+		p.rule = rule
+		if rule.eachStep != nil && step != nil {
+			rule.eachStep(p, step)
+		}
+		if rule.eachObject != nil && rule.CanBlock && o != nil {
+			rule.eachObject(p, o)
+		}
+	}
+	return p.take()
+}

@@ -1,0 +1,132 @@
+package rules
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/k8sguard/k8sguard/internal/finding"
+	"github.com/k8sguard/k8sguard/internal/graph"
+	"github.com/k8sguard/k8sguard/internal/kube"
+)
+
+var createThenDelete = &Rule{
+	ID: "create-then-delete", InPlans: true, CanBlock: true,
+	Summary: "One live object is created and then deleted by the same update.",
+	Why: "Pulumi tracks a resource by its URN. Change the Pulumi name or the parent and keep `metadata.name`, and " +
+		"it sees one resource to create and another to delete, though both are the same object. A create-first " +
+		"replacement that keeps its name (`--replace`, `replaceOnChanges`, `deleteBeforeReplace: false`) does the same.\n\n" +
+		"Providers before 4.29, and later ones with `upsertExistingObjects`, apply over the live object and then " +
+		"delete it, and the update reports success. Later ones otherwise fail the update with AlreadyExists.",
+	Fix: "For a rename, add an alias for the old URN; the finding prints it. For a replacement, set `deleteBeforeReplace`.",
+	Wrong: `
+# This resource was called "web" until now.
+frontend:
+  type: kubernetes:apps/v1:Deployment
+  properties:
+    metadata: {name: web}`,
+	Right: `
+frontend:
+  type: kubernetes:apps/v1:Deployment
+  properties:
+    metadata: {name: web}
+  options:
+    aliases: ["urn:pulumi:prod::shop::kubernetes:apps/v1:Deployment::web"]`,
+	eachStep: func(p *pass, step *graph.Step) {
+		reportSelfOverwrite(p, step)
+		reportTakeover(p, step)
+	},
+}
+
+func reportSelfOverwrite(p *pass, step *graph.Step) {
+	if !p.settledHarm(step, overwritesItself) {
+		return
+	}
+	is := p.object(step.New)
+	f := p.replacement(step)
+	f.Steps[1].Reason = "the same live object"
+	f.Message = overwriteMessage(is, step.Doubt)
+	f.Fix = "set deleteBeforeReplace on it, which leaves a short gap; or remove metadata.name, so that the new one gets a name of its own"
+	p.report(f)
+}
+
+func overwriteMessage(o *kube.Object, doubt graph.Doubt) string {
+	switch {
+	case o.Settings.Upserts:
+		return doesOrMay(doubt, "write") + " " + o.String() + " and then deletes it, and reports success"
+	case o.Settings.Version == nil && o.Settings.ServerSideApply:
+		return doesOrMay(doubt, "create") + " " + o.String() + " while it exists: providers from 4.29 fail with AlreadyExists, " +
+			"and older ones apply over it and then delete it"
+	}
+	return doesOrMay(doubt, "fail") + " with AlreadyExists, because it creates " + o.String() + " before it deletes the old one"
+}
+
+// reportTakeover finds a resource that takes the name of an object which another one is to delete.
+func reportTakeover(p *pass, step *graph.Step) {
+	is := p.object(step.New)
+	takesName := step.Op == graph.Create || step.Op == graph.Import || (step.Op == graph.Replace && !p.keepsName(step))
+	if is == nil || !takesName || !is.Owns() || is.IsHelm() || is.HasGeneratedName() || is.Settings.Renders {
+		return
+	}
+	key, _ := is.Key()
+	for _, was := range p.old.Owners(key) {
+		if was.Resource != step.Old && p.deletesLast(was, is) {
+			p.reportRename(step, was, is)
+		}
+	}
+}
+
+// deletesLast reports whether the old owner deletes the object at the end of the update.
+func (p *pass) deletesLast(was, is *kube.Object) bool {
+	if was.Gone || was.RetainOnDelete {
+		return false
+	}
+	if step := p.step(was); step != nil {
+		return step.Root == nil && (step.Op == graph.Delete || (step.Op == graph.Replace && !step.DeleteFirst && !p.keepsName(step)))
+	}
+	// The old owner has not arrived. It either never will, or will own the object too: both do harm. A
+	// preview waits to see which, unless a field conflict is going to end it first.
+	return p.stopsUpdate() || (p.graph.Arriving && conflicts(was, is))
+}
+
+// conflicts reports whether two resources set one field to different values, which server-side apply refuses.
+func conflicts(a, b *kube.Object) bool {
+	return slices.ContainsFunc(graph.Diff(a.Inputs, b.Inputs), func(c graph.Change) bool {
+		return c.Doubt == graph.Certain && c.Old != nil && c.New != nil
+	})
+}
+
+func (p *pass) reportRename(step *graph.Step, was, is *kube.Object) {
+	f := finding.Finding{
+		Resource: is.Resource, Severity: finding.Error, Path: "metadata.name", FromState: true,
+		Cause:   sharedCause("ownership", was.URN),
+		Message: overwriteMessage(is, graph.Certain),
+		Steps: []finding.Step{
+			p.action(graph.Create, is.Resource, `as "`+is.Name()+`", which is new to Pulumi`),
+			p.action(graph.Delete, was.Resource, `as "`+was.Name()+`": the same live object`),
+		},
+		Related: []finding.Related{p.related(was.Resource, `the resource "`+was.Name()+`" owned the object until now`)},
+		Fix:     "add an alias, so that Pulumi sees a rename: aliases: [" + strconv.Quote(string(was.URN)) + "]",
+	}
+	oldStep := p.step(was)
+	switch bundle, oldBundle := p.new.Bundle(is.Resource), p.old.Bundle(was.Resource); {
+	case step.Op == graph.Import:
+		f.Message = "this update imports " + is.String() + " and then deletes it"
+		f.Fix = "remove the import option, and " + f.Fix
+	case step.Old != nil || oldStep.Does(graph.Replace):
+		f.Fix = `give "` + was.Name() + `" its new name, or remove it, in an update of its own first`
+	case bundle != nil && oldBundle != nil && bundle.URN != oldBundle.URN:
+		f.Fix = "add an alias to " + p.name(bundle) + ", so that Pulumi sees a rename: aliases: [" + strconv.Quote(string(oldBundle.URN)) + "]"
+	case bundle != nil:
+		f.Fix += ", by a transform on " + p.name(bundle)
+	}
+	if is.Settings.Upserts && conflicts(was, is) {
+		f.Notes = append(f.Notes, "the two differ in a field, so a field conflict may fail the update first")
+	}
+	if is.HoldsState() {
+		f.Notes = append(f.Notes, p.whatIsLost(was))
+	}
+	if oldStep == nil {
+		f.Notes = append(f.Notes, `if "`+was.Name()+`" is still in the program, two resources own one object: remove the new one`)
+	}
+	p.report(f)
+}

@@ -1,0 +1,34 @@
+package rules
+
+import (
+	"github.com/k8sguard/k8sguard/internal/finding"
+	"github.com/k8sguard/k8sguard/internal/graph"
+	"github.com/k8sguard/k8sguard/internal/kube"
+)
+
+var resourceInApply = &Rule{
+	ID: "resource-in-apply", InSource: true, examplesInGo: true,
+	Summary: "A Kubernetes resource is created inside an apply callback.",
+	Why: "A callback does not run in a preview while its input is unknown. The preview then omits the resource, or " +
+		"shows it as deleted, and a policy pack is not told of it until the update is under way. The resource also " +
+		"gets no edge to the outputs that it was built from.",
+	Fix: "Create the resource outside the callback, and pass it the Output.",
+	Wrong: `
+db.Host.ApplyT(func(host string) (*corev1.ConfigMap, error) {
+	return corev1.NewConfigMap(ctx, "db", &corev1.ConfigMapArgs{
+		Data: pulumi.StringMap{"host": pulumi.String(host)},
+	})
+})`,
+	Right: `
+corev1.NewConfigMap(ctx, "db", &corev1.ConfigMapArgs{
+	Data: pulumi.StringMap{"host": db.Host},
+})`,
+	eachObject: func(p *pass, o *kube.Object) {
+		p.reportMarks(o, graph.InApply, func(graph.PlacedMark) (finding.Finding, bool) {
+			return finding.Finding{
+				Message: o.String() + " is created inside an apply callback, where previews and policy packs may not see it",
+				Fix:     "create it outside the callback, and pass it the Output",
+			}, true
+		})
+	},
+}
