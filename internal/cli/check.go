@@ -40,6 +40,9 @@ A plain preview lists only what changes. Give the rest with --state, or make the
 		if err != nil {
 			return err
 		}
+		if project, _ := file.Stack(); len(s.findings) > 0 && s.locator.ProjectDir(project) == "" {
+			s.notes = append(s.notes, fmt.Sprintf("the project %q was not found here; to point at its files, give its directory with --cwd", project))
+		}
 		return previewFailure(file)
 	})
 }
@@ -82,14 +85,10 @@ func (in *planInput) check(cmd *cobra.Command, path string, s *session) (*load.D
 	}
 	s.locator = locate.New(dirs[0], dirs[1:]...)
 	project, _ := file.Stack()
-	projectDir := s.locator.ProjectDir(project)
-	if err := s.open(cmp.Or(projectDir, dirs[0])); err != nil {
+	if err := s.open(cmp.Or(s.locator.ProjectDir(project), dirs[0])); err != nil {
 		return nil, nil, err
 	}
 	g, err := s.checkPlan(cmd, file, state)
-	if projectDir == "" && len(s.findings) > 0 {
-		s.notes = append(s.notes, fmt.Sprintf("project %q was not found, so files are named as seen from its directory; give that with --cwd", project))
-	}
 	return file, g, err
 }
 
@@ -104,6 +103,7 @@ func (s *session) checkPlan(_ *cobra.Command, file, state *load.Document) (*grap
 	}
 	s.notes = slices.Concat(s.notes, notes)
 	s.gate.SawGraph(g)
+	s.gate.SawFailure(strings.Join(file.Errors, "\n"))
 	s.findings = s.judge(rules.Check(g, s.gate.RuleOptions()))
 	return g, nil
 }

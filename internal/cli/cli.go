@@ -75,6 +75,7 @@ func requireSubcommands(cmd *cobra.Command) {
 	if cmd.Runnable() {
 		return
 	}
+	cmd.Args = cobra.ArbitraryArgs
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
 			return oneOf("command", args[0], names)

@@ -52,7 +52,7 @@ func checkPreview(cmd *cobra.Command, args []string, s *session) error {
 	done()
 	release()
 	if result.Preview != nil {
-		_, unchecked := s.checkPlan(cmd, result.Preview, nil)
+		_, unchecked := s.checkPlan(cmd, result.Preview, result.State)
 		err = errors.Join(err, unchecked)
 	}
 	if err != nil && result.Log != "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/k8sguard/k8sguard/internal/baseline"
 	"github.com/k8sguard/k8sguard/internal/files"
@@ -17,6 +18,8 @@ type oldWarnings struct {
 	byFingerprint map[string][]*oldWarning
 	sources       baseline.Sources
 	recording     bool
+	// sprung holds the rules that report what this update does, in place of the trap that was set.
+	sprung map[string]bool
 }
 
 type oldWarning struct {
@@ -46,13 +49,19 @@ func (g *Gate) recorded(f finding.Finding) bool {
 		return false
 	}
 	seen := g.entry(f)
-	recordable := f.Severity == finding.Warning && !f.Unchecked
+	if len(f.Steps) > 0 {
+		if o.sprung == nil {
+			o.sprung = map[string]bool{}
+		}
+		o.sprung[f.Rule] = true
+	}
+	explainsFailure := f.URN != "" && strings.Contains(g.view.failure, string(f.URN))
+	recordable := f.Severity == finding.Warning && !f.Unchecked && !explainsFailure
 	for _, w := range o.byFingerprint[seen.Fingerprint] {
 		// In source, one entry stands for one of several equal lines.
 		if w.Rule != f.Rule || (w.matched && seen.File != "") {
 			continue
 		}
-		// A recorded trap that springs is not hidden, but its entry is not stale either.
 		w.matched = true
 		if o.recording && recordable {
 			if len(w.Stacks) == 1 && g.judgesStack(w, w.Stacks[0]) {

@@ -13,13 +13,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
+
+	"github.com/k8sguard/k8sguard/internal/export"
 	"github.com/k8sguard/k8sguard/internal/files"
 	"github.com/k8sguard/k8sguard/internal/load"
 	"github.com/k8sguard/k8sguard/internal/locate"
 )
 
-// completeFlags make the preview list every resource and step.
-var completeFlags = []string{"--json", "--show-sames", "--show-replacement-steps", "--show-reads", "--non-interactive"}
+var completeFlags = strings.Fields("--json " + load.CompletePreviewFlags + " --non-interactive")
 
 const (
 	// stopGrace is how long Pulumi has to stop its plugins after an interrupt, before it is killed.
@@ -30,38 +32,40 @@ const (
 
 // Request is a preview to run.
 type Request struct {
-	args []string
-	cwd  string
+	args       []string
+	cwd, stack string
 }
 
 // Result is what Pulumi printed.
 type Result struct {
 	// Preview is nil if there was none. After a failure it holds the steps up to that point.
 	Preview *load.Document
+	// State is read only after a failure, to stand in for the resources that the preview did not reach.
+	State *load.Document
 	// Log is Pulumi's own words.
 	Log string
 }
 
 // NewRequest checks the user's flags for Pulumi.
 func NewRequest(args []string) (*Request, error) {
-	r := &Request{args: args, cwd: "."}
-	for i, arg := range args {
-		name, value, hasValue := strings.Cut(arg, "=")
-		switch {
+	for _, arg := range args {
+		switch name, value, hasValue := strings.Cut(arg, "="); {
 		case name == "--show-secrets":
 			return nil, errors.New("--show-secrets would put secrets into the report; leave it out")
 		case hasValue && value != "true" && (name == "-j" || slices.Contains(completeFlags, name)):
 			return nil, fmt.Errorf("k8sguard needs %s; leave %s out", name, arg)
 		case arg == "-h" || arg == "--help":
 			return nil, errors.New("for Pulumi's flags, run `pulumi preview --help`")
-		case (name == "--cwd" || name == "-C") && hasValue:
-			r.cwd = value
-		case (arg == "--cwd" || arg == "-C") && i+1 < len(args):
-			r.cwd = args[i+1]
-		case strings.HasPrefix(arg, "-C"):
-			r.cwd = arg[len("-C"):]
 		}
 	}
+	r := &Request{args: args}
+	flags := pflag.NewFlagSet("pulumi", pflag.ContinueOnError)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	flags.SetOutput(io.Discard)
+	flags.StringVarP(&r.cwd, "cwd", "C", ".", "")
+	flags.StringVarP(&r.stack, "stack", "s", "", "")
+	// Pulumi says better than we could what is wrong with its flags.
+	_ = flags.Parse(args)
 	return r, nil
 }
 
@@ -106,24 +110,31 @@ func (r *Request) Run(ctx context.Context) (Result, error) {
 	_, _ = io.Copy(io.Discard, output)
 	failure := <-exited
 
-	var errorsInPreview []string
-	if document != nil {
-		errorsInPreview = document.Errors
-	}
-	words := slices.Concat([]string{string(stdout.text)}, errorsInPreview, []string{stderr.String()})
-	result := Result{Preview: document, Log: joinWords(words)}
-	switch {
-	case ctx.Err() != nil:
+	if ctx.Err() != nil {
 		return Result{}, errors.New("interrupted; pulumi has stopped")
+	}
+	var reported []string
+	if document != nil {
+		reported = document.Errors
+	}
+	result := Result{Preview: document, Log: joinWords(slices.Concat([]string{string(stdout.text)}, reported, []string{string(stderr.text)}))}
+	var err error
+	switch {
 	// A process that Pulumi left behind may hold the pipes, which takes nothing from its result.
 	case failure != nil && !errors.Is(failure, exec.ErrWaitDelay):
-		return result, fmt.Errorf("pulumi preview failed (%w)", failure)
+		err = fmt.Errorf("pulumi preview failed (%w)", failure)
 	case unread != nil:
-		return result, fmt.Errorf("reading the output of pulumi preview: %w", unread)
-	case len(errorsInPreview) > 0:
-		return result, errors.New("pulumi preview reported errors")
+		err = fmt.Errorf("cannot read the output of pulumi preview: %w", unread)
+	case len(reported) > 0:
+		err = errors.New("pulumi preview reported errors")
 	}
-	return result, nil
+	if err != nil && document != nil {
+		// The errors mark the preview as partial, also when Pulumi printed its own elsewhere.
+		document.Errors = append(document.Errors, err.Error())
+		// Without the state there are only fewer findings beside the failure.
+		result.State, _ = export.Run(ctx, export.Request{Dir: r.cwd, Stack: r.stack})
+	}
+	return result, err
 }
 
 func joinWords(words []string) string {
@@ -145,8 +156,6 @@ func (t *tail) Write(p []byte) (int, error) {
 	}
 	return len(p), nil
 }
-
-func (t *tail) String() string { return string(t.text) }
 
 // preamble keeps what is printed above the JSON, which itself may hold the user's data.
 type preamble struct {
