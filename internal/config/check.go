@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"reflect"
 	"regexp"
 	"slices"
@@ -171,6 +173,7 @@ func (c *checker) entries(root *yaml.Node, config *Config) {
 		}
 		ignore.Line = at.Line
 	}
+	c.stacks(cmp.Or(child(root, "stacks"), root), config.Stacks)
 	for i, r := range config.References {
 		if r.Group == "" || r.Kind == "" || r.Property == "" || r.Target.Kind == "" {
 			c.complain(item(root, "references", i), "a reference needs group, kind, property and target.kind")
@@ -178,6 +181,21 @@ func (c *checker) entries(root *yaml.Node, config *Config) {
 		for _, group := range []string{r.Group, r.Target.Group} {
 			if strings.Contains(group, "/") {
 				c.complain(item(root, "references", i), "write the group %q without its version", group)
+			}
+		}
+	}
+}
+
+func (c *checker) stacks(section *yaml.Node, stacks Stacks) {
+	for i, n := range stacks.Neighbours {
+		if (n.Dir == "") == (n.Export == "") || (n.Stack != "" && n.Dir == "") {
+			c.complain(item(section, "neighbours", i), "a neighbour is either a dir, with or without a stack, or an export")
+		}
+	}
+	for _, label := range slices.Sorted(maps.Keys(stacks.Clusters)) {
+		for i, pattern := range stacks.Clusters[label] {
+			if _, err := path.Match(pattern, ""); err != nil || strings.Count(pattern, "/") != 1 {
+				c.complain(item(cmp.Or(child(section, "clusters"), section), label, i), "%q is not a pattern of project/stack, such as */prod", pattern)
 			}
 		}
 	}

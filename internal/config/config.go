@@ -33,6 +33,7 @@ type Config struct {
 	Ignore     []Ignore         `yaml:"ignore"`
 	References []Reference      `yaml:"references"`
 	Provider   Provider         `yaml:"provider"`
+	Stacks     Stacks           `yaml:"stacks"`
 
 	// File is the absolute path of the file.
 	File string `yaml:"-"`
@@ -90,6 +91,21 @@ type Reference struct {
 type Target struct {
 	Group string `yaml:"group"`
 	Kind  string `yaml:"kind"`
+}
+
+// Stacks describes the other stacks. Its paths are relative to the file.
+type Stacks struct {
+	Neighbours []Neighbour `yaml:"neighbours"`
+	// Clusters maps a label to the path.Match patterns, as project/stack, of the stacks that share it.
+	Clusters map[string][]string `yaml:"clusters"`
+}
+
+// Neighbour names stacks whose resources count as users of this one's objects: those under Dir, of
+// the name Stack if that is set, or the one saved in Export.
+type Neighbour struct {
+	Dir    string `yaml:"dir"`
+	Stack  string `yaml:"stack"`
+	Export string `yaml:"export"`
 }
 
 // Provider holds the Kubernetes provider's flags that are set where k8sguard cannot see them.

@@ -40,6 +40,9 @@ references:
 provider:
   enableConfigMapMutable: true
   enableServerSideApply: false
+stacks:
+  neighbours: [{dir: ../web, stack: prod}, {export: jobs.json}]
+  clusters: {production: ["*/prod"]}
 `
 
 func write(t *testing.T, path, content string) string {
@@ -72,6 +75,7 @@ func TestReadsEveryKeyHoweverTheFileWasSaved(t *testing.T) {
 		},
 		References: []Reference{{Group: "example.com", Kind: "Cache", Property: "spec.users[*].secretName", Target: Target{Kind: "Secret"}, Optional: true}},
 		Provider:   Provider{EnableConfigMapMutable: new(true), EnableServerSideApply: new(false)},
+		Stacks:     Stacks{Neighbours: []Neighbour{{Dir: "../web", Stack: "prod"}, {Export: "jobs.json"}}, Clusters: map[string][]string{"production": {"*/prod"}}},
 	}
 	for name, content := range map[string]string{
 		"plain":                 everyKey,
@@ -116,6 +120,10 @@ var mistakes = []struct{ text, want string }{
 	{"version: 1\nignore:\n  rule: env-duplicate", ":3: ignore must be a list"},
 	{"version: 1\nrules:\n  replace-cascad: off", "replace-cascade"},
 	{"version: 1\nrules:\n  replace-cascade: false", `:3: "replace-cascade" cannot be "false"; use one of off, warning, error`},
+	{"version: 1\nstacks:\n  neighbours:\n  - {dir: a, export: b}", ":4: a neighbour is either a dir"},
+	{"version: 1\nstacks:\n  neighbours:\n  - {export: b, stack: dev}", ":4: a neighbour is either a dir"},
+	{"version: 1\nstacks:\n  neighbors: []", `:3: unknown key "neighbors" in stacks; did you mean "neighbours"?`},
+	{"version: 1\nstacks:\n  clusters:\n    eu:\n    - a/b\n    - prod", `:6: "prod" is not a pattern of project/stack`},
 	{"version: 1\nrules: [replace-cascade]", ":2: rules must be a mapping"},
 	{"version: 1\nprovider:\n  enableSecretMutable: yes", ":3: enableSecretMutable must be true or false"},
 	{"version: 1\nreferences:\n- {group: a.io, kind: A, property: spec.x}", ":3: a reference needs group, kind, property and target.kind"},
