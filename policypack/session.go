@@ -1,6 +1,7 @@
 package policypack
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -63,6 +64,10 @@ func newSession(a *analyzer) (*session, error) {
 	}
 	ambient.VerbatimNames = a.stack.verbatimNames
 	old := s.readState(false)
+	if rules.NeedsSecrets(old, s.options) {
+		s.decrypted = s.readState(true)
+		old = cmp.Or(s.decrypted, old)
+	}
 	s.run = live.NewRun(old, ambient, !a.stack.preview)
 	s.run.Graph.Blind = old == nil
 	if old != nil {

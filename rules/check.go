@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/k8sguard/k8sguard/internal/finding"
 	"github.com/k8sguard/k8sguard/internal/graph"
 	"github.com/k8sguard/k8sguard/internal/kube"
@@ -45,6 +47,13 @@ func Check(g *graph.Graph, options Options) []finding.Finding {
 		}
 	}
 	return p.take()
+}
+
+// NeedsSecrets reports whether a rule must compare containers that encryption hides in the previous
+// state. Other secrets are asked for one by one, as Early finds that they matter.
+func NeedsSecrets(old *graph.Snapshot, options Options) bool {
+	return slices.ContainsFunc(all, func(rule *Rule) bool { return rule.readsOldPods && !options.Off[rule.ID] }) &&
+		slices.ContainsFunc(kube.NewView(old, graph.Ambient{}, nil).Objects(), (*kube.Object).HidesContainers)
 }
 
 // Early judges resources one by one, while a graph is still arriving.

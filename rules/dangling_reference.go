@@ -53,7 +53,7 @@ envFrom:
 type danglers struct {
 	*pass
 	groups map[string]*finding.Finding
-	// byName has objects under their Pulumi name if auto-named, and else under their name in any namespace.
+	// byName has objects under their name, whatever the namespace, and auto-named ones under their Pulumi name too.
 	byName map[kube.Key][]*kube.Object
 	// mentioned has every string in a custom resource, whose controller may make or fill an object of that name.
 	mentioned map[string]bool
@@ -87,15 +87,16 @@ func (d *danglers) index() {
 	}
 	d.byName, d.mentioned = map[kube.Key][]*kube.Object{}, map[string]bool{}
 	for _, o := range d.new.Objects() {
-		key := kube.Key{Cluster: o.Settings.Cluster, Type: o.Kind, Name: o.ObjectName.Identity()}
-		if o.HasGeneratedName() {
-			key.Name = o.Name()
-			if o.Source != nil {
-				key.Name = o.Inputs.Get("__name").Identity()
-			}
+		names := []string{o.ObjectName.Identity()}
+		if o.HasGeneratedName() && o.Source != nil {
+			names = append(names, o.Inputs.Get("__name").Identity())
+		} else if o.HasGeneratedName() {
+			names = append(names, o.Name())
 		}
-		if o.Owns() && key.Name != "" {
-			d.byName[key] = append(d.byName[key], o)
+		for _, name := range names {
+			if key := (kube.Key{Cluster: o.Settings.Cluster, Type: o.Kind, Name: name}); o.Owns() && name != "" {
+				d.byName[key] = append(d.byName[key], o)
+			}
 		}
 		if o.Kind.IsCustom() && len(o.Pods()) == 0 {
 			o.Inputs.Walk(func(path graph.Path, v *graph.Value) bool {
@@ -111,13 +112,14 @@ func (d *danglers) index() {
 
 func (d *danglers) checkName(use kube.Use, meant *kube.Object) bool {
 	sameNamespace := meant.Kind.ClusterScoped() || meant.Namespace.Identity() == use.Target.Namespace
+	byPulumiName := meant.ObjectName.Identity() != use.Target.Name
 	switch {
-	case meant.HasGeneratedName() && sameNamespace:
+	case byPulumiName && sameNamespace:
 		d.add(use, meant, "name", finding.Warning,
 			"names "+meant.Kind.Kind+" "+use.Name.Display()+`, but "`+meant.Name()+`" is auto-named, so its real name has a suffix`,
 			`take the name from the metadata.name output of "`+meant.Name()+`"`)
 		return true
-	case meant.HasGeneratedName() || sameNamespace || !d.namespacesDiffer(use, meant) || hasMarker(meant, replicatorMarkers):
+	case byPulumiName || sameNamespace || !d.namespacesDiffer(use, meant) || hasMarker(meant, replicatorMarkers):
 		return false
 	case meant.Kind == kube.ServiceAccount && use.Name.Str() == "default":
 		return false

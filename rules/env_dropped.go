@@ -9,7 +9,7 @@ import (
 )
 
 var envDropped = &Rule{
-	ID: "env-dropped", InPlans: true, examplesInGo: true,
+	ID: "env-dropped", InPlans: true, readsOldPods: true, examplesInGo: true,
 	Summary: "An env variable goes missing although nobody seems to mean it.",
 	Why: "When a variable that reads a Secret or ConfigMap key disappears, while the key stays and nothing else reads " +
 		"it, the program has usually lost the entry by accident: it was appended in a callback, or after the " +
@@ -55,7 +55,7 @@ func reportLostVariables(p *pass, was, is *kube.Object) {
 				continue
 			}
 			if source := p.unreadKeyHolder(ref.Target, ref.Keys[0].Text); source != nil {
-				names, f.Path = append(names, name.Display()), shownPath(was, container.Path.Key("env"))
+				names, f.Path = append(names, container.Variable(ref.Path[len(container.Path)+1].Index)), shownPath(was, container.Path.Key("env"))
 				f.Related = append(f.Related, p.related(source.Resource,
 					source.String()+" still has the key "+ref.Keys[0].Display()+", which nothing reads any more"))
 			}
@@ -93,10 +93,10 @@ func reportMissingLive(p *pass, o *kube.Object, live *graph.Value) {
 	for _, container := range o.Containers() {
 		counterpart := container.Counterpart(live)
 		var names []string
-		for _, entry := range container.Get("env").Items() {
+		for i, entry := range container.Get("env").Items() {
 			name := entry.Get("name")
 			if has, known := hasVariable(counterpart, name.Identity()); known && !has && name.Identity() != "" {
-				names = append(names, name.Display())
+				names = append(names, container.Variable(i))
 			}
 		}
 		if len(names) > 0 && !o.Ignores(container.Path.Key("env")) {

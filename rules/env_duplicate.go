@@ -56,7 +56,7 @@ func reportRepeatedNames(p *pass, o *kube.Object, container kube.Container) {
 			if at := other.Location(); at != nil {
 				f.Related = append(f.Related, finding.Related{Message: name.Display() + " is first set here", Location: at})
 			}
-			repeated = append(repeated, name.Display())
+			repeated = append(repeated, container.Variable(i))
 			always = always || (o.Guard().Implies(own) && o.Guard().Implies(theirs))
 			break
 		}

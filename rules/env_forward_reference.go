@@ -31,11 +31,8 @@ env:
 	},
 }
 
-// expandedNames returns each NAME that the kubelet would expand as $(NAME). It does not look into secrets.
+// expandedNames returns each NAME that the kubelet would expand as $(NAME).
 func expandedNames(value *graph.Value) []string {
-	if value == nil || value.Secret {
-		return nil
-	}
 	var names []string
 	for text := value.Str(); ; {
 		_, rest, found := strings.Cut(text, "$")
@@ -60,16 +57,19 @@ func reportForwardReferences(p *pass, o *kube.Object, container kube.Container) 
 			if later < 0 || slices.ContainsFunc(env.Fields[:i], mayDefine) || p.sourcesMaySupply(o, container, used) || p.outOfReach(o) {
 				continue
 			}
-			name := entry.Get("name").Display()
+			name, defined, text := container.Variable(i), container.Variable(i+1+later), "$("+used+")"
+			if entry.Get("value").Secret || defined != used {
+				text = "$(...)"
+			}
 			f := finding.Finding{
-				Resource: o.Resource, Location: entry.Location(), Cause: container.String() + " " + name + " " + used,
+				Resource: o.Resource, Location: entry.Location(), Cause: container.String() + " " + name + " " + defined,
 				Path: shownPath(o, container.Path.Key("env").Index(i).Key("value")),
-				Message: name + " in " + container.String() + " of " + o.String() + " keeps the text $(" + used + "), because " +
-					used + " is defined after it",
-				Fix: p.throughBundle(o, "move "+used+" above "+name),
+				Message: name + " in " + container.String() + " of " + o.String() + " keeps the text " + text + ", because " +
+					defined + " is defined after it",
+				Fix: p.throughBundle(o, "move "+defined+" above "+name),
 			}
 			if at := env.Fields[i+1+later].Value.Location(); at != nil {
-				f.Related = []finding.Related{{Message: used + " is defined here", Location: at}}
+				f.Related = []finding.Related{{Message: defined + " is defined here", Location: at}}
 			}
 			p.report(f)
 		}

@@ -69,10 +69,13 @@ func reportCascade(p *pass, step *graph.Step) {
 		f.Unchecked = true
 		f.Message = "could not check whether the secret data of " + p.name(step.Old) + " changed; if it did, this update deletes " + p.withPods(deleted)
 	}
+	if len(protected) > 0 {
+		f.Notes = append(f.Notes, "do not unprotect it, as Pulumi suggests: the update would then delete it")
+	}
 	if p.graph.Arriving {
 		f.Notes = append(f.Notes, "if you are removing the workload as well, remove it first, in an update of its own")
 	}
-	f.Fix = p.cascadeAdvice(step.New, slices.ContainsFunc(step.Forcing(), func(c graph.Change) bool { return kube.IsData(c.Path) }))
+	f.Fix = p.cascadeAdvice(step.New, step.Trigger == graph.ByUnseen || slices.ContainsFunc(step.Forcing(), func(c graph.Change) bool { return kube.IsData(c.Path) }))
 	p.report(f)
 }
 

@@ -133,6 +133,8 @@ func (p *pass) whyReplaced(step *graph.Step) string {
 		return "its provider changed"
 	case graph.ByRequest:
 		return "a replacement was asked for"
+	case graph.ByUnseen:
+		return "it is being replaced"
 	case graph.ByAbsence:
 		return "an earlier update deleted it"
 	}

@@ -24,6 +24,8 @@ type Rule struct {
 	CanBlock bool
 
 	examplesInGo bool
+	// readsOldPods is set if the verdict turns on the containers of the previous state.
+	readsOldPods bool
 
 	// eachStep and eachObject also run while a pack is still being told resources, so they can stop an
 	// update before it writes. They must not read the new edges, nor infer anything from an absence.

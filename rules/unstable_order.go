@@ -11,7 +11,7 @@ import (
 )
 
 var unstableOrder = &Rule{
-	ID: "unstable-order", InPlans: true, InSource: true, examplesInGo: true,
+	ID: "unstable-order", InPlans: true, readsOldPods: true, InSource: true, examplesInGo: true,
 	Summary: "A list comes out in another order from run to run.",
 	Why: "Kubernetes compares lists by position, so the same env variables, volumes or mounts in another order make " +
 		"a new ReplicaSet and restart every pod. The usual cause is a list built by iterating a map or a set. A small " +
@@ -127,10 +127,10 @@ func fingerprints(list *graph.Value) []string {
 	return prints
 }
 
-// fingerprint is equal for values that differ only in orderless lists, and in secrets, which state hides.
+// fingerprint is equal for values that differ only in orderless lists, and in what cannot be read.
 func fingerprint(name string, v *graph.Value) string {
 	switch {
-	case v == nil || v.Secret || v.Opaque():
+	case v == nil || v.Opaque():
 		return "?"
 	case v.Is(graph.List):
 		items := fingerprints(v)

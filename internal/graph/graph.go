@@ -66,6 +66,8 @@ const (
 	ByProvider
 	// ByRequest means --replace, a taint, replaceWith, deletedWith or a replacement trigger.
 	ByRequest
+	// ByUnseen means that the preview failed before it printed the step and its cause.
+	ByUnseen
 	// ByAbsence means that an earlier update deleted the resource and did not get to create it.
 	ByAbsence
 )

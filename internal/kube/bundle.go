@@ -1,13 +1,6 @@
 package kube
 
-import (
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/k8sguard/k8sguard/internal/graph"
-)
+import "github.com/k8sguard/k8sguard/internal/graph"
 
 type bundleKind struct {
 	name string
@@ -62,24 +55,4 @@ func (v *View) Bundle(r *graph.Resource) *graph.Resource {
 func (v *View) SameBundle(a, b *graph.Resource) bool {
 	bundle := v.Bundle(a)
 	return bundle != nil && bundle == v.Bundle(b)
-}
-
-// Uninspected says in one line what a snapshot holds that cannot be looked into, or returns "".
-func Uninspected(s *graph.Snapshot) string {
-	var releases []string
-	for _, r := range s.Resources() {
-		if t, _, ok := parseToken(r.Type); ok && t == Release {
-			releases = append(releases, strconv.Quote(r.Name()))
-		}
-	}
-	if len(releases) == 0 {
-		return ""
-	}
-	slices.Sort(releases)
-	const listed = 5
-	names := strings.Join(releases[:min(len(releases), listed)], ", ")
-	if len(releases) > listed {
-		names += fmt.Sprintf(" and %d more", len(releases)-listed)
-	}
-	return "not inspected: the objects inside Helm Release " + names + ", which Pulumi does not list (those of a v4 Chart are checked)"
 }

@@ -102,12 +102,29 @@ func (o *Object) Containers() []Container {
 	return containers
 }
 
+// HidesContainers reports whether the object's containers cannot be read. The provider makes a whole
+// list secret for one secret value in it, such as an env variable's.
+func (o *Object) HidesContainers() bool {
+	return slices.ContainsFunc(o.Pods(), func(pod PodSpec) bool {
+		return slices.ContainsFunc(containerLists, func(list string) bool { return pod.Spec.Get(list).Is(graph.Hidden) })
+	})
+}
+
 // String names the container for a message.
 func (c Container) String() string {
-	if name := c.Get("name"); name.Identity() != "" {
+	if name := c.Get("name"); name.Identity() != "" && !name.Secret {
 		return "container " + name.Display()
 	}
-	return "a container"
+	return c.Path[len(c.Path)-2:].String()
+}
+
+// Variable names the container's i-th env entry for a message: by its place, if its name is secret.
+func (c Container) Variable(i int) string {
+	path := graph.Keys("env").Index(i)
+	if name := c.At(path).Get("name"); name.Identity() != "" && !name.Secret {
+		return name.Display()
+	}
+	return "the variable of " + path.String()
 }
 
 // Counterpart finds the container of the same name and list in another state of the object.

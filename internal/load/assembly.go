@@ -67,6 +67,8 @@ func (a *assembly) build() []string {
 	a.graph.Excerpt = (changesOnly || failed) && a.state == nil
 	a.graph.ChangesOnly = changesOnly || failed
 
+	refused := a.addRefusedCascade()
+
 	a.graph.Old = graph.NewSnapshot()
 	for _, id := range a.olds {
 		if r := a.byIdentity[id]; r != nil {
@@ -86,6 +88,9 @@ func (a *assembly) build() []string {
 		reported = append(reported, *r)
 	}
 	planner.Adopt(reported)
+	if step := a.graph.Step(refused); step != nil {
+		step.Trigger, step.Doubt, step.Changes = graph.ByUnseen, graph.Certain, nil
+	}
 	return a.notes(changesOnly, failed)
 }
 

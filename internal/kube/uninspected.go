@@ -1,0 +1,44 @@
+package kube
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/k8sguard/k8sguard/internal/graph"
+)
+
+// Uninspected says in one line what a snapshot holds that cannot be looked into, or returns "".
+func Uninspected(s *graph.Snapshot) string {
+	var releases, hidden, parts []string
+	view := NewView(s, graph.Ambient{}, nil)
+	for _, r := range s.Resources() {
+		t, _, _ := parseToken(r.Type)
+		if t == Release {
+			releases = append(releases, strconv.Quote(r.Name()))
+		} else if _, hasPods := podTemplates[t]; (hasPods || t == Pod) && view.Object(r) != nil && view.Object(r).HidesContainers() {
+			hidden = append(hidden, strconv.Quote(r.Name()))
+		}
+	}
+	if len(releases) > 0 {
+		parts = append(parts, "the objects inside Helm Release "+firstFew(releases)+", which Pulumi does not list (those of a v4 Chart are checked)")
+	}
+	if len(hidden) > 0 {
+		parts = append(parts, "the containers of "+firstFew(hidden)+", which a secret value hides in this input (the pack sees them in a preview)")
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "not inspected: " + strings.Join(parts, "; ")
+}
+
+func firstFew(names []string) string {
+	const listed = 5
+	slices.Sort(names)
+	text := strings.Join(names[:min(len(names), listed)], ", ")
+	if len(names) > listed {
+		text += fmt.Sprintf(" and %d more", len(names)-listed)
+	}
+	return text
+}
