@@ -78,6 +78,19 @@ func (o *Object) ReplacingFields() []graph.Path {
 	return slices.Concat(identityFields, replacingFields[o.Kind])
 }
 
+// Itemized returns a change as the provider's diff lists it. An unknown value where a map was counts as
+// a change to each of that map's keys, which is what ignoreChanges and replaceOnChanges are held against.
+func Itemized(c graph.Change) []graph.Change {
+	if !c.New.Is(graph.Unknown) || !c.Old.Is(graph.Map) || (c.Old.Len() == 0 && !c.Old.Closed()) {
+		return []graph.Change{c}
+	}
+	items := make([]graph.Change, 0, c.Old.Len())
+	for key, old := range c.Old.Entries() {
+		items = append(items, graph.Change{Path: c.Path.Key(key), Old: old, New: c.New, Doubt: c.Doubt})
+	}
+	return items
+}
+
 // Forces reports whether the change touches one of the fields. A change above a field counts if it
 // brings the field with it, or if it is an unreadable value that stands where the field was.
 func Forces(fields []graph.Path, c graph.Change) bool {
@@ -86,6 +99,10 @@ func Forces(fields []graph.Path, c graph.Change) bool {
 			return false
 		}
 		if len(field) <= len(c.Path) || (c.Old.Opaque() && c.New.Opaque()) {
+			return true
+		}
+		// The provider's match runs off the end of a list that is dropped, and counts that as a hit.
+		if c.New == nil && field[len(c.Path)].IsWildcard() {
 			return true
 		}
 		holder := c.New
@@ -98,12 +115,39 @@ func Forces(fields []graph.Path, c graph.Change) bool {
 	})
 }
 
+// Stored returns one top-level input as state holds it after an update. It differs from the program's in
+// source, and in a preview with unknown values.
+func (o *Object) Stored(property string) *graph.Value {
+	given := o.Inputs.Get(property)
+	switch {
+	case o.Kind == Secret && property == "stringData":
+		// The provider folds it into data, while the edges stay under the old key.
+		return nil
+	case property == "metadata" && o.AutoNamed && given.Get("name") == nil && given.Get("generateName") == nil:
+		return given.With(graph.NewUnknown(), "name")
+	}
+	return given
+}
+
+var quantityFields = setOf("limits requests capacity hard overhead sizeLimit divisor")
+
+// MayBeRespelling reports whether the provider might remove the change by normalising the object, which
+// it cannot do while any input is unknown. It folds stringData, respells quantities and drops zero values.
+func (o *Object) MayBeRespelling(c graph.Change) bool {
+	switch {
+	case o.Kind.IsCustom() || o.IsHelm():
+		return false
+	case o.Kind == Secret && IsData(c.Path):
+		return o.Inputs.Get("stringData") != nil
+	case c.Old == nil:
+		return c.New.Len() == 0 && slices.Contains([]string{"", "false", "0"}, c.New.Text)
+	}
+	return c.New != nil && slices.ContainsFunc(c.Path, func(s graph.Segment) bool { return quantityFields[s.Key] })
+}
+
 // DeletesFirst reports whether replacing old by o deletes before it creates, absent any option. The
 // provider asks for that when the program fixes a name and the name stays.
 func (o *Object) DeletesFirst(old *Object) bool {
-	if o.NamedVerbatim() {
-		return true
-	}
 	same := func(a, b *graph.Value) bool {
 		return a.Identity() == b.Identity() || a.Is(graph.Hidden) || b.Is(graph.Hidden)
 	}

@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/k8sguard/k8sguard/internal/graph"
@@ -22,37 +23,65 @@ type Reported struct {
 // resources are in the graph's snapshots already.
 func (p *Planner) Adopt(reported []Reported) {
 	steps := make([]*graph.Step, len(reported))
-	deletedFirst := map[*graph.Resource]bool{}
+	of := make(map[*graph.Resource]Reported, len(reported))
 	for i, r := range reported {
 		steps[i] = &graph.Step{Op: r.Op, Old: r.Old, New: r.New, DeleteFirst: r.DeleteFirst}
-		p.graph.AddStep(steps[i])
-		deletedFirst[r.Old] = r.DeleteFirst
+		p.addStep(steps[i])
+		of[r.Old] = r
 	}
+	var roots []*graph.Step
 	for i, step := range steps {
 		if step.Old != nil && (step.Op == graph.Update || step.Op == graph.Replace) {
 			p.explain(step, reported[i])
 		}
+		if step.Op == graph.Replace && step.DeleteFirst && step.Old != nil {
+			roots = append(roots, step)
+		}
 	}
+	p.adoptCascades(roots, of, p.forces)
+	// A victim that the tables do not explain, as of another provider, goes to the first root that has an edge to it.
+	explained := maps.Clone(p.takenBy)
+	clear(p.takenBy)
+	p.adoptCascades(roots, of, func(edge graph.Victim, root *graph.Step) bool {
+		return p.forces(edge, root) || (explained[edge.Resource] == nil && of[edge.Resource].mustBeVictim())
+	})
 	for _, step := range steps {
 		if root := p.takenBy[step.Old]; root != nil {
-			step.Root, step.Trigger = root, graph.ByCascade
-			step.Doubt = root.Doubt
-		} else if step.Op == graph.Replace && step.DeleteFirst && step.Old != nil {
-			p.cascade(step, func(edge graph.Victim) bool {
-				own := p.graph.Step(edge.Resource)
-				return deletedFirst[edge.Resource] && own.Victims == nil &&
-					(p.cascades.Forces(edge) || len(own.Forcing()) == 0 || p.old.Object(edge.Resource) == nil)
-			})
+			step.Root, step.Trigger, step.Doubt = root, graph.ByCascade, root.Doubt
 		}
+	}
+}
+
+// mustBeVictim reports whether the step is one that only a cascade gives: deleted first, for no stated reason.
+func (r Reported) mustBeVictim() bool {
+	return r.DeleteFirst && !r.Diffed && len(r.Reasons) == 0 && !r.Old.Gone
+}
+
+// adoptCascades gives each root the victims that the engine's steps allow. of has each old resource's step.
+func (p *Planner) adoptCascades(roots []*graph.Step, of map[*graph.Resource]Reported, passes func(graph.Victim, *graph.Step) bool) {
+	for _, root := range roots {
+		root.Victims = nil
+		if p.takenBy[root.Old] != nil && root.New.URN == root.Old.URN {
+			continue
+		}
+		possible := func(edge graph.Victim) bool {
+			r, own := edge.Resource, of[edge.Resource]
+			renamed := own.New != nil && own.New.URN != r.URN
+			return own.mustBeVictim() || (own.DeleteFirst && renamed) || r.Condemned || r.Gone || p.earlier(r, root) != nil
+		}
+		p.cascade(root, func(edge graph.Victim) bool { return possible(edge) && passes(edge, root) }, possible)
 	}
 }
 
 // Victims predicts the cascade from an old resource, leaving out the dependents that spared accepts.
 func (p *Planner) Victims(root *graph.Resource, spared func(*graph.Resource) bool) []graph.Victim {
-	if p.cascades == nil {
-		p.cascades = NewCascades(p.old)
+	// The replacement of what is deleted already shows no order, and so is no evidence of a cascade.
+	if root.Gone {
+		return nil
 	}
-	return p.cascades.From(root, func(edge graph.Victim) bool { return !spared(edge.Resource) && p.cascades.Forces(edge) })
+	edges := p.oldEdges()
+	victims := edges.from(root, func(edge graph.Victim) bool { return !spared(edge.Resource) && edges.forces(edge, nil) })
+	return edges.withFollowers(victims, root.URN, func(edge graph.Victim) bool { return !spared(edge.Resource) })
 }
 
 func (p *Planner) explain(step *graph.Step, r Reported) {

@@ -16,6 +16,8 @@ type Planner struct {
 	cascades *Cascades
 	// takenBy has the replacement whose cascade deletes an old resource.
 	takenBy map[*graph.Resource]*graph.Step
+	// turn numbers the steps in the order of registration.
+	turn map[*graph.Step]int
 }
 
 // NewPlanner plans from g.Old into g.New.
@@ -25,6 +27,7 @@ func NewPlanner(g *graph.Graph) *Planner {
 		old:     kube.NewView(g.Old, g.Ambient, nil),
 		new:     kube.NewView(g.New, g.Ambient, nil),
 		takenBy: map[*graph.Resource]*graph.Step{},
+		turn:    map[*graph.Step]int{},
 	}
 }
 
@@ -42,15 +45,47 @@ func (p *Planner) Previous(r *graph.Resource) *graph.Resource {
 func (p *Planner) Add(r *graph.Resource) *graph.Step {
 	step := &graph.Step{Old: p.Previous(r), New: r}
 	p.graph.New.Add(r)
-	p.graph.AddStep(step)
-	p.Decide(step)
+	p.addStep(step)
+	p.decide(step)
 	return step
 }
 
-// Decide fills in a step from its two resources. It may be called again once more is known of them.
+func (p *Planner) addStep(step *graph.Step) {
+	p.graph.AddStep(step)
+	if step.New != nil {
+		p.turn[step] = len(p.turn)
+	}
+}
+
+// earlier returns the step of an old or new resource if that was registered before the other step's, or nil.
+func (p *Planner) earlier(r *graph.Resource, other *graph.Step) *graph.Step {
+	step := p.graph.Step(r)
+	if turn, registered := p.turn[step]; registered && turn < p.turn[other] {
+		return step
+	}
+	return nil
+}
+
+// Decide fills in a step again, once more is known of its resources, and with it those of its victims.
 func (p *Planner) Decide(step *graph.Step) {
+	before := step.Victims
+	p.decide(step)
+	for _, victim := range slices.Concat(before, step.Victims) {
+		switch own := p.graph.Step(victim.Resource); {
+		case own == nil || p.earlier(victim.Resource, step) != nil:
+		case own.New == nil:
+			own.Root = p.takenBy[own.Old]
+		case own.Root != p.takenBy[own.Old] || own.Doubt != step.Doubt:
+			p.Decide(own)
+		}
+	}
+}
+
+func (p *Planner) decide(step *graph.Step) {
 	for _, victim := range step.Victims {
-		delete(p.takenBy, victim.Resource)
+		if p.takenBy[victim.Resource] == step {
+			delete(p.takenBy, victim.Resource)
+		}
 	}
 	*step = graph.Step{Old: step.Old, New: step.New}
 	switch {
@@ -61,13 +96,23 @@ func (p *Planner) Decide(step *graph.Step) {
 	case step.New.Custom:
 		p.compare(step)
 	}
-	if step.Op == graph.Replace {
-		p.replace(step)
-	}
 }
+
+// options returns the resource that has a step's replaceOnChanges, deletedWith and replaceWith, and its
+// snapshot. A pack is not told them, so it goes by the previous update's.
+func (p *Planner) options(step *graph.Step) (*graph.Resource, *graph.Snapshot) {
+	if p.graph.Predicted {
+		return step.Old, p.graph.Old
+	}
+	return step.New, p.graph.New
+}
+
+// unfinished is the change that the engine offers to replaceOnChanges for a resource that never became ready.
+var unfinished = graph.Change{Path: graph.Keys("#initerror")}
 
 func (p *Planner) compare(step *graph.Step) {
 	old := step.Old
+	options, snapshot := p.options(step)
 	step.Changes = p.changes(step)
 	if len(step.Changes) > 0 {
 		step.Op, step.Doubt = graph.Update, leastDoubt(step.Changes)
@@ -80,27 +125,44 @@ func (p *Planner) compare(step *graph.Step) {
 			step.Op, step.Trigger, step.Doubt = graph.Replace, trigger, doubt
 		}
 	}
+	if old.Unfinished && requested(options.ReplaceOnChanges, unfinished) {
+		replaceFor(graph.ByRequest, graph.Certain)
+	}
 	if forcing := step.Forcing(); len(forcing) > 0 {
 		replaceFor(graph.ByChange, leastDoubt(forcing))
 	}
-	if moved, doubt := p.providerMoved(step); moved {
-		replaceFor(graph.ByProvider, doubt)
+	// For these causes the engine replaces without asking the provider for a diff, and so for an order.
+	diffed := true
+	overrule := func(trigger graph.Trigger, doubt graph.Doubt) {
+		replaceFor(trigger, doubt)
+		diffed = diffed && doubt > step.Doubt
 	}
-	for _, with := range append([]graph.URN{old.DeletedWith}, old.ReplaceWith...) {
-		if other := p.graph.Step(p.graph.Old.Get(with)); other.Does(graph.Replace) {
-			replaceFor(graph.ByRequest, other.Doubt)
+	if moved, doubt := p.providerMoved(step); moved {
+		overrule(graph.ByProvider, doubt)
+	}
+	for _, with := range goesWith(options) {
+		if other := p.earlier(snapshot.Get(with), step); other.Does(graph.Replace) {
+			overrule(graph.ByRequest, other.Doubt)
 		}
 	}
 	if old.Tainted {
-		replaceFor(graph.ByRequest, graph.Certain)
+		overrule(graph.ByRequest, graph.Certain)
 	}
-	if root := p.takenBy[old]; root != nil {
-		step.Root = root
-		replaceFor(graph.ByCascade, root.Doubt)
+	if step.Root = p.takenBy[old]; step.Root != nil {
+		replaceFor(graph.ByCascade, step.Root.Doubt)
 	}
 	if old.Gone {
 		replaceFor(graph.ByAbsence, graph.Certain)
 	}
+	if step.Op != graph.Replace {
+		return
+	}
+	// The engine knows a victim by its URN, so one that returns under another is planned afresh.
+	if recreated := step.Root != nil && step.New.URN == old.URN; !recreated && p.deletesFirst(step, diffed) {
+		step.DeleteFirst = true
+		p.cascade(step, func(edge graph.Victim) bool { return p.forces(edge, step) }, func(graph.Victim) bool { return true })
+	}
+	step.DeleteFirst = step.DeleteFirst || step.Root != nil
 }
 
 func leastDoubt(changes []graph.Change) graph.Doubt {
@@ -117,25 +179,47 @@ func (p *Planner) changes(step *graph.Step) []graph.Change {
 	if current.Type == kube.ProviderType {
 		return kube.ProviderChanges(old.Inputs, current.Inputs)
 	}
-	changes := slices.DeleteFunc(graph.Diff(old.Inputs, current.Inputs), func(c graph.Change) bool {
-		return current.Ignores(c.Path) || p.spellsOutDefault(step, c)
-	})
+	var changes []graph.Change
+	for _, c := range graph.Diff(old.Inputs, current.Inputs) {
+		counts := func(item graph.Change) bool { return !current.Ignores(item.Path) }
+		if slices.ContainsFunc(kube.Itemized(c), counts) && !p.spellsOutDefault(step, c) {
+			changes = append(changes, c)
+		}
+	}
 	if len(changes) == 0 {
 		return nil
 	}
-	// A pack is not told replaceOnChanges, so there it comes from state.
-	fields := current.ReplaceOnChanges
-	if p.graph.Arriving {
-		fields = old.ReplaceOnChanges
-	}
-	if o := p.new.Object(current); o != nil {
-		fields = slices.Concat(fields, o.ReplacingFields())
-	}
+	options, _ := p.options(step)
+	o := p.new.Object(current)
+	raw := o != nil && current.Inputs.Holds(graph.Unknown)
 	for i := range changes {
-		changes[i].Forces = kube.Forces(fields, changes[i])
-		p.explainVanishing(old, &changes[i])
+		c := &changes[i]
+		c.Forces = providerReplaces(o, *c) || slices.ContainsFunc(kube.Itemized(*c), func(item graph.Change) bool {
+			return !current.Ignores(item.Path) && requested(options.ReplaceOnChanges, item)
+		})
+		if raw && c.Doubt == graph.Certain && o.MayBeRespelling(*c) {
+			c.Doubt = graph.UnknownValue
+		}
+		p.explainVanishing(old, c)
 	}
 	return changes
+}
+
+// providerReplaces reports whether the provider's own diff makes the change a replacement of o, which may be nil.
+func providerReplaces(o *kube.Object, c graph.Change) bool {
+	if o == nil {
+		return false
+	}
+	fields := o.ReplacingFields()
+	return slices.ContainsFunc(kube.Itemized(c), func(item graph.Change) bool { return !o.Ignores(item.Path) && kube.Forces(fields, item) })
+}
+
+// requested reports whether replaceOnChanges names the change. Unlike the provider, the engine does not
+// look inside what is added or removed. What a secret hides may be anything.
+func requested(patterns []graph.Path, c graph.Change) bool {
+	return slices.ContainsFunc(patterns, func(pattern graph.Path) bool {
+		return pattern.Covers(c.Path) || (c.Old.Is(graph.Hidden) && c.New != nil && pattern.Overlaps(c.Path))
+	})
 }
 
 var namespacePath = graph.Keys("metadata", "namespace")
@@ -154,7 +238,8 @@ func (p *Planner) providerMoved(step *graph.Step) (bool, graph.Doubt) {
 	}
 	// A secret kubeconfig that could not be compared is no evidence against each resource.
 	if own := p.graph.Step(is); own != nil && own.Old == was {
-		return own.Op == graph.Replace && own.Doubt != graph.Sealed, own.Doubt
+		// The engine takes a provider that is renamed with an alias for the same one, even if it is replaced.
+		return own.Op == graph.Replace && own.Doubt != graph.Sealed && was.URN == is.URN, own.Doubt
 	}
 	if is.Type != kube.ProviderType {
 		return false, graph.Certain
@@ -163,36 +248,58 @@ func (p *Planner) providerMoved(step *graph.Step) (bool, graph.Doubt) {
 	return leastDoubt(moves) != graph.Sealed, leastDoubt(moves)
 }
 
-func (p *Planner) replace(step *graph.Step) {
+// deletesFirst chooses the order of a replacement. diffed is set if the provider is asked.
+func (p *Planner) deletesFirst(step *graph.Step, diffed bool) bool {
 	was, is := p.old.Object(step.Old), p.new.Object(step.New)
 	switch {
-	case step.Root != nil:
-		step.DeleteFirst = true
-		return
+	case is != nil && p.graph.Ambient.VerbatimNames:
+		return true
 	case step.New.DeleteBeforeReplace != nil:
-		step.DeleteFirst = *step.New.DeleteBeforeReplace
-	case was != nil && is != nil:
-		// The provider chooses the order only for a replacement that its own diff asks for.
-		byProvider := slices.ContainsFunc(step.Changes, func(c graph.Change) bool { return kube.Forces(is.ReplacingFields(), c) })
-		consulted := step.Trigger == graph.ByChange || step.Trigger == graph.ByAbsence
-		step.DeleteFirst = is.NamedVerbatim() || (consulted && byProvider && is.DeletesFirst(was))
+		return *step.New.DeleteBeforeReplace
+	case was == nil || is == nil:
+		return false
 	}
-	if step.DeleteFirst {
-		// A dependent that has been registered already no longer depends on this resource.
-		p.cascade(step, func(edge graph.Victim) bool { return p.graph.Step(edge.Resource) == nil && p.cascades.Forces(edge) })
-	}
+	// The provider chooses the order only for a replacement that its own diff asks for.
+	asks := slices.ContainsFunc(step.Changes, func(c graph.Change) bool { return providerReplaces(is, c) })
+	return is.NamedVerbatim() || (diffed && asks && is.DeletesFirst(was))
 }
 
-func (p *Planner) cascade(root *graph.Step, takes func(graph.Victim) bool) {
+func (p *Planner) oldEdges() *Cascades {
 	if p.cascades == nil {
 		p.cascades = NewCascades(p.old)
 	}
-	root.Victims = p.cascades.From(root.Old, func(edge graph.Victim) bool {
-		earlier := p.takenBy[edge.Resource]
-		return (earlier == nil || earlier.Doubt > root.Doubt) && takes(edge)
+	return p.cascades
+}
+
+// forces reports whether root's cascade passes along an edge. A provider that has been updated in place
+// by then answers for the dependent with its new settings.
+func (p *Planner) forces(edge graph.Victim, root *graph.Step) bool {
+	var settings *kube.Provider
+	if provider := p.earlier(p.graph.Old.Get(edge.Resource.Provider), root); provider.Does(graph.Update) {
+		settings = p.new.Provider(provider.New.URN)
+	}
+	return p.oldEdges().forces(edge, settings)
+}
+
+// cascade finds a delete-first replacement's victims among the dependents and followers that the tests accept.
+func (p *Planner) cascade(root *graph.Step, dependent, follower func(graph.Victim) bool) {
+	free := func(r *graph.Resource) bool {
+		taker := p.takenBy[r]
+		return taker == nil || taker.Doubt > root.Doubt || (taker.Doubt == root.Doubt && p.turn[taker] > p.turn[root])
+	}
+	// The engine spares the URNs that it has dealt with, which misses a dependent that came under a new one.
+	victims := p.oldEdges().from(root.Old, func(edge graph.Victim) bool {
+		r := edge.Resource
+		return r.URN != root.New.URN && p.earlier(p.graph.New.Get(r.URN), root) == nil && free(r) && dependent(edge)
+	})
+	root.Victims = p.oldEdges().withFollowers(victims, root.New.URN, func(edge graph.Victim) bool {
+		own := p.earlier(edge.Resource, root)
+		return free(edge.Resource) && (own == nil || !own.DeleteFirst) && follower(edge)
 	})
 	for _, victim := range root.Victims {
-		p.takenBy[victim.Resource] = root
+		if r := victim.Resource; !r.Gone && p.earlier(r, root) == nil {
+			p.takenBy[r] = root
+		}
 	}
 }
 
