@@ -1,0 +1,109 @@
+package differential
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/k8sguard/k8sguard/e2e/bed"
+	"github.com/k8sguard/k8sguard/internal/load"
+)
+
+// The files of a batch's recording. batchFile is written last, and so marks a whole one.
+const (
+	stateFile        = "state.json"
+	decryptedFile    = "decrypted.json"
+	previewFile      = "preview.json"
+	shortPreviewFile = "short-preview.json"
+	configureFile    = "configure.pb"
+	analyzeFile      = "analyze.pb"
+	analyzeStackFile = "analyze-stack.pb"
+	batchFile        = "batch.json"
+)
+
+// record deploys a batch's first program, and previews its second with the recorder as a pack.
+func record(t *testing.T, b batch, dir string) {
+	must(t, os.RemoveAll(dir))
+	must(t, os.MkdirAll(dir, 0o755))
+	save := func(name string, content []byte) { must(t, os.WriteFile(filepath.Join(dir, name), content, 0o600)) }
+
+	cluster, kubeconfigs := startCluster(t)
+	stack := bed.NewStack(t, cluster, project, stackName)
+	stack = stack.WithEnv("KUBECONFIG="+stack.WriteFile("kubeconfig", kubeconfigs[0]), "PULUMI_SKIP_CHECKPOINTS=true",
+		"PULUMI_K8S_CLIENT_QPS=5000", "PULUMI_K8S_CLIENT_BURST=5000", "GOGC=400")
+	for name, value := range b.Env {
+		stack = stack.WithEnv(name + "=" + value)
+	}
+	if b.Verbatim {
+		stack.Pulumi("config", "set", "--path", "pulumi:autonaming.mode", "verbatim").MustSucceed()
+	}
+	up := stack.WithGo(b.program(before, kubeconfigs)).Up("--skip-preview", "--suppress-progress", "--diff").MustSucceed()
+	stack.Pulumi("stack", "import", "--file", stack.WriteFile(stateFile, string(b.withMishaps(t, stack.Export())))).MustSucceed()
+	save(stateFile, stack.Export())
+	save(decryptedFile, stack.Export("--show-secrets"))
+
+	self, err := os.Executable()
+	must(t, err)
+	flags := append(strings.Fields(load.CompletePreviewFlags), "--json", "--policy-pack", self)
+	preview := stack.WithEnv(recorderEnv + "=" + dir).WithGo(b.program(after, kubeconfigs)).Preview(flags...)
+	save(previewFile, []byte(preview.Stdout))
+	if preview.ExitCode != 0 {
+		t.Fatalf("the preview failed: %s\n%s", preview.Stderr, preview.Stdout[max(0, len(preview.Stdout)-4000):])
+	}
+	t.Logf("up took %v (%v of CPU), the preview %v (%v)", up.Elapsed, up.CPU, preview.Elapsed, preview.CPU)
+	// A preview with no flags costs as much again, so only some batches have one.
+	if b.Seed%6 == 1 {
+		save(shortPreviewFile, []byte(stack.WithGo(b.program(after, kubeconfigs)).Preview("--json").MustSucceed().Stdout))
+	}
+
+	described, err := json.Marshal(b)
+	must(t, err)
+	save(batchFile, described)
+}
+
+// What an interrupted update or `pulumi state taint` leaves in state.
+var mishaps = []string{"taint", "pendingReplacement", "initErrors", "delete"}
+
+// withMishaps marks the exported resources that have one. The rest of the export passes through untouched.
+func (b *batch) withMishaps(t *testing.T, export []byte) []byte {
+	wanted := map[string]string{}
+	for _, g := range b.Groups {
+		for _, m := range g.Members[before] {
+			wanted[`"`+urnOf(g.Members[before], &m)+`"`] = m.Mishap
+		}
+	}
+	type fields = map[string]json.RawMessage
+	var document, deployment fields
+	var resources, marked []fields
+	must(t, json.Unmarshal(export, &document))
+	must(t, json.Unmarshal(document["deployment"], &deployment))
+	must(t, json.Unmarshal(deployment["resources"], &resources))
+	for _, r := range resources {
+		marked = append(marked, r)
+		switch mishap := wanted[string(r["urn"])]; mishap {
+		case "":
+		case "initErrors":
+			r[mishap] = json.RawMessage(`["it never became ready"]`)
+		case "delete":
+			condemned := maps.Clone(r)
+			condemned[mishap], condemned["id"] = json.RawMessage("true"), json.RawMessage(`"`+condemnedID+`"`)
+			marked = append(marked, condemned)
+		default:
+			r[mishap] = json.RawMessage("true")
+		}
+	}
+	encode := func(v any) json.RawMessage {
+		encoded, err := json.Marshal(v)
+		must(t, err)
+		return encoded
+	}
+	deployment["resources"] = encode(marked)
+	document["deployment"] = encode(deployment)
+	return encode(document)
+}
+
+// condemnedID is the id of every old half of a replacement that still awaits deletion.
+const condemnedID = "default/condemned"
