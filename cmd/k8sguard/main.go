@@ -9,5 +9,8 @@ import (
 )
 
 func main() {
+	if isVetInvocation(os.Args[1:]) {
+		runVet()
+	}
 	os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
