@@ -51,7 +51,8 @@ web:
 				f.Message = "this update hangs"
 			}
 			f.Message += ": " + o.String() + " is not ready until " + why + ", which needs " + p.names(later) + ", ordered after it"
-			f.Fix = "remove the edge from " + pulumiNames(later) + ` to "` + o.Name() + `", or annotate "` + o.Name() + `" with pulumi.com/skipAwait: "true"`
+			f.Fix = "remove the edge from " + p.inProgram(later...) + " to " + p.inProgram(o.Resource) +
+				", or annotate the " + o.Kind.Kind + ` with pulumi.com/skipAwait: "true"`
 			p.report(f)
 		}
 	},

@@ -81,6 +81,9 @@ func (d *danglers) check(use kube.Use) {
 	}
 }
 
+// notNames are the fields of a custom resource whose values name nothing that its controller makes.
+var notNames = []string{"__name", "namespace", "labels", "annotations", "matchLabels", "selector", "podSelector"}
+
 func (d *danglers) index() {
 	if d.byName != nil {
 		return
@@ -100,8 +103,11 @@ func (d *danglers) index() {
 		}
 		if o.Kind.IsCustom() && len(o.Pods()) == 0 {
 			o.Inputs.Walk(func(path graph.Path, v *graph.Value) bool {
+				if len(path) > 0 && slices.Contains(notNames, path[len(path)-1].Key) {
+					return false
+				}
 				d.mentioned[v.Identity()] = true
-				return len(path) != 2 || path[0].Key != "metadata" || path[1].Key == "name"
+				return true
 			})
 		}
 	}

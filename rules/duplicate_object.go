@@ -61,7 +61,7 @@ func reportSecondOwner(p *pass, o *kube.Object) {
 			return
 		}
 	} else {
-		if o != owners[len(owners)-1] || !slices.ContainsFunc(owners, func(o *kube.Object) bool { return !p.outOfReach(o) }) {
+		if (o != owners[0] && !p.graph.Arriving) || !slices.ContainsFunc(owners, func(o *kube.Object) bool { return !p.outOfReach(o) }) {
 			return
 		}
 		// The established owner comes first, and the one to remove last.

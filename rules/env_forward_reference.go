@@ -33,8 +33,12 @@ env:
 
 // expandedNames returns each NAME that the kubelet would expand as $(NAME).
 func expandedNames(value *graph.Value) []string {
+	// A symbol's text keeps its literal parts.
+	if !value.Is(graph.String) && !value.Is(graph.Symbol) {
+		return nil
+	}
 	var names []string
-	for text := value.Str(); ; {
+	for text := value.Text; ; {
 		_, rest, found := strings.Cut(text, "$")
 		if !found || rest == "" {
 			return names
@@ -54,7 +58,7 @@ func reportForwardReferences(p *pass, o *kube.Object, container kube.Container) 
 			later := slices.IndexFunc(env.Fields[i+1:], func(f graph.Field) bool {
 				return f.Value.Get("name").Str() == used && !f.Value.Guard().Excludes(entry.Guard())
 			})
-			if later < 0 || slices.ContainsFunc(env.Fields[:i], mayDefine) || p.sourcesMaySupply(o, container, used) || p.outOfReach(o) {
+			if later < 0 || !env.Closed() || slices.ContainsFunc(env.Fields[:i], mayDefine) || p.sourcesMaySupply(o, container, used) || p.outOfReach(o) {
 				continue
 			}
 			name, defined, text := container.Variable(i), container.Variable(i+1+later), "$("+used+")"

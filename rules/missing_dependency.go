@@ -32,19 +32,11 @@ web:
 		for _, group := range p.groupNeeds(func(n need) bool { return n.hollow == nil }) {
 			f := group.Finding
 			f.Message = p.name(f.Resource) + " needs " + p.names(f.Needs) + ", and nothing orders them"
-			f.Fix = `add ` + pulumiNames(f.Needs) + ` to the dependsOn of "` + f.Resource.Name() + `"`
+			f.Fix = "add " + p.inProgram(f.Needs...) + " to the dependsOn of " + p.inProgram(f.Resource)
 			if slices.ContainsFunc(f.Needs, func(r *graph.Resource) bool { return r.Source != nil && r.Source.LateChildren }) {
 				f.Fix += "; " + readyAdvice
 			}
 			p.report(f)
 		}
 	},
-}
-
-func pulumiNames(resources []*graph.Resource) string {
-	names := make([]string, len(resources))
-	for i, r := range resources {
-		names[i] = `"` + r.Name() + `"`
-	}
-	return list(names)
 }

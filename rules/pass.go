@@ -77,11 +77,18 @@ func (p *pass) report(f finding.Finding) {
 	if i, seen := p.byCause[f.Cause]; seen {
 		if p.graph.FromSource {
 			merge(&p.findings[i], f)
+		} else if kept := &p.findings[i]; kept.Rule == f.Rule && precedes(f, *kept) {
+			*kept = f
 		}
 		return
 	}
 	p.byCause[f.Cause] = len(p.findings)
 	p.findings = append(p.findings, f)
+}
+
+// precedes picks between two accounts of one cause, whichever was noticed first.
+func precedes(a, b finding.Finding) bool {
+	return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.URN, b.URN), cmp.Compare(a.Message, b.Message)) < 0
 }
 
 func merge(into *finding.Finding, f finding.Finding) {

@@ -61,6 +61,11 @@ func reportProviderMove(p *pass, step *graph.Step) {
 			"if it is not, deploy a second stack there and destroy this one afterwards",
 	}
 	why := "their provider now leads to another cluster"
+	for _, r := range managed {
+		if s := p.graph.Step(r); s != nil && !step.Old.IsProvider() && s.New.URN < f.Resource.URN {
+			f.Resource = s.New
+		}
+	}
 	if provider := p.graph.New.Get(to); provider != nil {
 		if !graph.IsDefaultProvider(to) {
 			f.Resource = provider

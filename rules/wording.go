@@ -32,6 +32,15 @@ func (p *pass) names(resources []*graph.Resource) string {
 	return list(names)
 }
 
+// inProgram lists resources as their author finds them: by kind and Pulumi name.
+func (p *pass) inProgram(resources ...*graph.Resource) string {
+	names := make([]string, len(resources))
+	for i, r := range resources {
+		names[i] = r.Type[strings.LastIndex(r.Type, ":")+1:] + ` "` + r.Name() + `"`
+	}
+	return list(names)
+}
+
 // listedInSentence bounds a list inside a sentence. Related has the whole.
 const listedInSentence = 3
 

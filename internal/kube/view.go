@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/k8sguard/k8sguard/internal/graph"
@@ -81,7 +82,13 @@ func (v *View) index() {
 		v.all = append(v.all, o)
 		v.byType[o.Kind] = append(v.byType[o.Kind], o)
 		if key, ok := o.Key(); ok {
-			v.byKey[key] = append(v.byKey[key], o)
+			// A plan's order is chance, and must not show in findings. Source has the author's.
+			same := v.byKey[key]
+			place := len(same)
+			if r.Source == nil {
+				place, _ = slices.BinarySearchFunc(same, r.URN, func(o *Object, urn graph.URN) int { return cmp.Compare(o.URN, urn) })
+			}
+			v.byKey[key] = slices.Insert(same, place, o)
 		}
 		if defined, ok := o.Defines(); ok && o.Owns() && !o.Condemned {
 			v.definitions[Key{Cluster: o.Settings.Cluster, Type: defined}] = o

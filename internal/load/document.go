@@ -26,6 +26,8 @@ type Document struct {
 	Resources *graph.Snapshot
 	// Errors are the error diagnostics of a preview that failed, in Pulumi's words.
 	Errors []string
+	// Stderr is what the program printed there, such as a compiler's errors or a stack trace.
+	Stderr []string
 
 	steps  []previewStep
 	config map[string]string
@@ -156,7 +158,7 @@ func (d *decoder) top() *topLevel {
 		case key == "changeSummary" && kind == '{':
 			t.unchanged = d.unchangedCount()
 		case key == "diagnostics" && kind == '[':
-			t.Errors = d.errorDiagnostics()
+			t.Errors, t.Stderr = d.diagnostics()
 		default:
 			t.keys[key] = key != "version" && key != "steps" && (kind == 'n' || (key != "deployment" && key != "checkpoint"))
 			d.skip()

@@ -2,7 +2,9 @@ package load
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/k8sguard/k8sguard/internal/graph"
 )
@@ -90,13 +92,24 @@ func (d *decoder) unchangedCount() (count int) {
 	return count
 }
 
-func (d *decoder) errorDiagnostics() (messages []string) {
+// yamlError opens the YAML host's report of a broken program, which it prints and does not log as an error.
+const yamlError = "\x1b[31mError\x1b[0m: "
+
+var colourCodes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*m") })
+
+func (d *decoder) diagnostics() (errors, stderr []string) {
 	d.elements(func() {
 		diagnostic := d.value(Fields{"message": nil, "severity": nil}, 0)
 		d.resourceValues = 0
-		if diagnostic.Get("severity").Str() == "error" {
-			messages = append(messages, strings.TrimSpace(diagnostic.Get("message").Str()))
+		message := diagnostic.Get("message").Str()
+		plain := strings.TrimRight(colourCodes().ReplaceAllString(message, ""), " \r\n")
+		severity := diagnostic.Get("severity").Str()
+		if severity == "info#err" {
+			stderr = append(stderr, plain)
+		}
+		if severity == "error" || (severity == "info#err" && strings.HasPrefix(message, yamlError)) {
+			errors = append(errors, plain)
 		}
 	})
-	return messages
+	return errors, stderr
 }

@@ -33,6 +33,10 @@ func (d *decoder) resource() *graph.Resource {
 	r := &graph.Resource{}
 	d.resourceValues = 0
 	d.members(func(key string) { d.resourceField(r, key) })
+	// The outputs were read whole if they came before the type, as in a file with sorted keys.
+	if _, wanted := OutputsOf(r.Type)["spec"]; !wanted && r.Outputs.Get("spec") != nil {
+		r.Outputs = r.Outputs.With(nil, "spec")
+	}
 	if r.URN == "" {
 		d.fail(fmt.Errorf("the resource after byte %d of the document has no URN", offset))
 	}
