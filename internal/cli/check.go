@@ -103,7 +103,6 @@ func (s *session) checkPlan(_ *cobra.Command, file, state *load.Document) (*grap
 	}
 	s.notes = slices.Concat(s.notes, notes)
 	s.gate.SawGraph(g)
-	s.gate.SawFailure(strings.Join(file.Errors, "\n"))
 	s.findings = s.judge(rules.Check(g, s.gate.RuleOptions()))
 	return g, nil
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -27,7 +28,10 @@ type problem struct {
 
 var yamlError = regexp.MustCompile(`line (\d+): (.*)`)
 
-func yamlProblem(err error) problem {
+// lookAlikes are the causes of broken YAML that cannot be seen in an editor.
+var lookAlikes = regexp.MustCompile(`(?m)^ *\t|[:-]\x{a0}|^ *\x{a0}`)
+
+func yamlProblem(err error, text []byte) problem {
 	p := problem{1, strings.TrimPrefix(err.Error(), "yaml: ")}
 	if match := yamlError.FindStringSubmatch(p.message); match != nil {
 		p.line, _ = strconv.Atoi(match[1])
@@ -35,6 +39,9 @@ func yamlProblem(err error) problem {
 	}
 	if strings.Contains(p.message, "alphabetic or numeric") || strings.Contains(p.message, "unknown anchor") {
 		p.message += "; put a pattern that begins with * in quotes"
+	}
+	if at := lookAlikes.FindIndex(text); at != nil {
+		p.message += fmt.Sprintf("; line %d has a tab or a no-break space where YAML needs a plain space", 1+bytes.Count(text[:at[0]], []byte("\n")))
 	}
 	p.message = "not valid YAML: " + p.message
 	return p

@@ -177,7 +177,7 @@ func parse(text []byte) (*Config, []problem) {
 	}
 	c := &Config{}
 	if err := root.Decode(c); err != nil {
-		return nil, []problem{yamlProblem(err)}
+		return nil, []problem{yamlProblem(err, text)}
 	}
 	check.entries(root, c)
 	return c, check.problems
@@ -192,7 +192,7 @@ func onlyDocument(text []byte) (*yaml.Node, *problem) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, new(yamlProblem(err))
+			return nil, new(yamlProblem(err, text))
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 		case found:
 			return nil, &problem{document.Line, "a second YAML document begins here; the file holds one"}

@@ -132,7 +132,8 @@ var mistakes = []struct{ text, want string }{
 
 func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	for _, test := range append([]struct{ text, want string }{
-		{"version: 1\nrules:\n\tenv-duplicate: off", ":3: not valid YAML"},
+		{"version: 1\nrules:\n\tenv-duplicate: off", "line 3 has a tab"},
+		{"version:\u00a01\nrules: {}", "line 1 has a tab or a no-break space"},
 		{"version: 1\nignore:\n- urn: *::web", "put a pattern that begins with * in quotes"},
 		{"version: 1\nrules: {}\nrules: {}", `:3: not valid YAML: mapping key "rules" already defined`},
 		{"version: 1\n---\nrules: {}", ":2: a second YAML document"},

@@ -77,6 +77,7 @@ func (d *Diagram) Mermaid() string {
 	var b strings.Builder
 	b.WriteString("flowchart LR\n")
 	var byTone [len(tones)][]string
+	var frames []string
 	group := ""
 	for i, n := range d.Nodes {
 		if n.Group != group {
@@ -85,6 +86,7 @@ func (d *Diagram) Mermaid() string {
 			}
 			if group = n.Group; group != "" {
 				fmt.Fprintf(&b, "  subgraph g%d[\"%s\"]\n  direction TB\n", i, mermaidText(group))
+				frames = append(frames, fmt.Sprintf("g%d", i))
 			}
 		}
 		fmt.Fprintf(&b, "  n%d[\"%s\"]\n", i, join(n.Lines, mermaidText, "<br>"))
@@ -103,6 +105,10 @@ func (d *Diagram) Mermaid() string {
 		if e.Style == Missing {
 			missing = append(missing, fmt.Sprint(i))
 		}
+	}
+	// An invisible link sets the frames side by side.
+	if len(frames) > 1 {
+		fmt.Fprintf(&b, "  %s\n", strings.Join(frames, " ~~~ "))
 	}
 	if len(missing) > 0 {
 		fmt.Fprintf(&b, "  linkStyle %s stroke:%s,stroke-width:2px\n", strings.Join(missing, ","), tones[Deleted].stroke)
@@ -127,6 +133,10 @@ func mermaidText(s string) string {
 			b.WriteRune(r)
 		} else {
 			fmt.Fprintf(&b, "#%d;", r)
+		}
+		// Icons and maths are found after entities are decoded, so a zero-width space must split them.
+		if strings.HasPrefix(s[i:], ":fa-") || strings.HasPrefix(s[i:], "$$") {
+			b.WriteString("#8203;")
 		}
 	}
 	return b.String()

@@ -62,10 +62,10 @@ func TestOfFindingIsBounded(t *testing.T) {
 }
 
 func TestLabelsStayText(t *testing.T) {
-	d := &Diagram{Nodes: []Node{{Lines: []string{"\"]\\N <b>##[x]&lt;\n\x1b direction TB"}}}}
+	d := &Diagram{Nodes: []Node{{Lines: []string{"\"]\\N <b>##[x]&lt;\n\x1b direction TB", "fa:fa-x $$"}}}}
 	for got, want := range map[string]string{
-		d.DOT():     `label="\"]\\N <b>&#35;&#35;[x]&amp;lt;\\n\\x1b direction TB",`,
-		d.Mermaid(): `n0["#34;#93;#92;N #60;b#62;#35;#35;#91;x#93;#38;lt#59;#92;n#92;x1b direction#32;TB"]`,
+		d.DOT():     `label="\"]\\N <b>&#35;&#35;[x]&amp;lt;\\n\\x1b direction TB\nfa:fa-x $$",`,
+		d.Mermaid(): `n0["#34;#93;#92;N #60;b#62;#35;#35;#91;x#93;#38;lt#59;#92;n#92;x1b direction#32;TB<br>fa#58;#8203;fa-x #36;#8203;#36;"]`,
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("want %s in:\n%s", want, got)

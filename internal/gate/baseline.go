@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/k8sguard/k8sguard/internal/baseline"
 	"github.com/k8sguard/k8sguard/internal/files"
@@ -55,8 +54,7 @@ func (g *Gate) recorded(f finding.Finding) bool {
 		}
 		o.sprung[f.Rule] = true
 	}
-	explainsFailure := f.URN != "" && strings.Contains(g.view.failure, string(f.URN))
-	recordable := f.Severity == finding.Warning && !f.Unchecked && !explainsFailure
+	recordable := f.Severity == finding.Warning && !f.Unchecked
 	for _, w := range o.byFingerprint[seen.Fingerprint] {
 		// In source, one entry stands for one of several equal lines.
 		if w.Rule != f.Rule || (w.matched && seen.File != "") {

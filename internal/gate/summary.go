@@ -33,8 +33,6 @@ type view struct {
 	// update is set if the run judged a change, not just a state.
 	update    bool
 	resources []*graph.Resource
-	// failure is what Pulumi said when it refused the update.
-	failure string
 }
 
 type stack struct{ project, name string }
@@ -71,14 +69,6 @@ func (g *Gate) SawAcross(project, name string) {
 	defer g.mu.Unlock()
 	g.view.across = true
 	g.view.stacks = append(g.view.stacks, stack{project, name})
-}
-
-// SawFailure gives, before Apply, the words of a failed preview. An old warning about a resource
-// that they name may explain the failure, so the baseline does not hide it.
-func (g *Gate) SawFailure(words string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.view.failure = words
 }
 
 // Summary describes the run so far.

@@ -151,7 +151,7 @@ func (p *project) readDeclarations() {
 	}
 	for pair := range slices.Chunk(resources.Content, 2) {
 		key, body := pair[0], pair[1]
-		name := cmp.Or(text(body, "name"), key.Value)
+		name := cmp.Or(strings.ReplaceAll(text(body, "name"), "$$", "$"), key.Value)
 		p.declared[name] = append(p.declared[name],
 			declaration{text(body, "type"), graph.Location{File: file, Line: key.Line, Column: key.Column}})
 	}

@@ -51,7 +51,7 @@ func NewRequest(args []string) (*Request, error) {
 	for _, arg := range args {
 		switch name, value, hasValue := strings.Cut(arg, "="); {
 		case name == "--show-secrets":
-			return nil, errors.New("--show-secrets would put secrets into the report; leave it out")
+			return nil, errors.New("--show-secrets could put secrets into the log or a plan file; leave it out")
 		case hasValue && value != "true" && (name == "-j" || slices.Contains(completeFlags, name)):
 			return nil, fmt.Errorf("k8sguard needs %s; leave %s out", name, arg)
 		case arg == "-h" || arg == "--help":
@@ -86,9 +86,7 @@ func (r *Request) Run(ctx context.Context) (Result, error) {
 	})
 	cmd.WaitDelay = stopGrace
 	cmd.Cancel = func() error {
-		if cmd.Process.Signal(os.Interrupt) != nil {
-			return cmd.Process.Kill()
-		}
+		go interrupt(cmd.Process)
 		return nil
 	}
 	output, input := io.Pipe()
@@ -135,6 +133,14 @@ func (r *Request) Run(ctx context.Context) (Result, error) {
 		result.State, _ = export.Run(ctx, export.Request{Dir: r.cwd, Stack: r.stack})
 	}
 	return result, err
+}
+
+// interrupt signals Pulumi until it is gone. The first signal only asks it to let its providers
+// finish, which one that waits for a cluster never does. A kill would orphan them.
+func interrupt(pulumi *os.Process) {
+	for pulumi.Signal(os.Interrupt) == nil {
+		time.Sleep(time.Second)
+	}
 }
 
 func joinWords(words []string) string {

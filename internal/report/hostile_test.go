@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"encoding/xml"
+	"math/rand/v2"
 	"regexp"
 	"strings"
 	"testing"
@@ -32,7 +33,7 @@ var (
 	// activeText is what GitHub acts on after it has parsed the Markdown.
 	activeText  = regexp.MustCompile(`[@#$<\[]|:\w+:|GH-\d`)
 	label       = `"([A-Za-z0-9 /,-]|#\d+;|<br>)*"`
-	mermaidLine = regexp.MustCompile(`^(flowchart LR|  (end|direction TB|(subgraph g|n)\d+\[` + label + `\]|n\d+ (-->|---|-\.->)(\|` + label +
+	mermaidLine = regexp.MustCompile(`^(flowchart LR|  (end|direction TB|g\d+ ~~~ g\d+|(subgraph g|n)\d+\[` + label + `\]|n\d+ (-->|---|-\.->)(\|` + label +
 		`\|)? n\d+|(classDef|class|linkStyle) [\w ,:#-]+))\n$`)
 )
 
@@ -74,6 +75,14 @@ func markdownShape(t *testing.T, comment string) string {
 // FuzzNamesStayText holds a report with any name to the structure of one with a plain name.
 func FuzzNamesStayText(f *testing.F) {
 	for _, name := range hostileNames {
+		f.Add(name)
+	}
+	random, pieces := rand.New(rand.NewPCG(1, 1)), strings.Split("`|``| |\n|.|:|,|(|)|<b>|*|@a|#|1|a|\\|[|]|-|'|www", "|")
+	for range 100 {
+		var name string
+		for range 1 + random.IntN(8) {
+			name += pieces[random.IntN(len(pieces))]
+		}
 		f.Add(name)
 	}
 	f.Fuzz(func(t *testing.T, name string) {
