@@ -16,6 +16,7 @@ import (
 	"github.com/k8sguard/k8sguard/internal/graph"
 	"github.com/k8sguard/k8sguard/internal/kube"
 	"github.com/k8sguard/k8sguard/internal/live"
+	"github.com/k8sguard/k8sguard/internal/stacks"
 	"github.com/k8sguard/k8sguard/rules"
 )
 
@@ -56,6 +57,7 @@ func newSession(a *analyzer) (*session, error) {
 		s.idle = s.idle && off[rule.ID]
 	}
 	s.options.Off = off
+	stacks.AddNeighbours(s.lifetime, s.gate.Config(), &s.options)
 
 	ambient := graph.Ambient{Env: s.gate.ProviderEnv(kube.ProviderEnv(os.Getenv))}
 	if a.stack == nil || s.idle {

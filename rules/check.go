@@ -6,6 +6,7 @@ import (
 	"github.com/k8sguard/k8sguard/internal/finding"
 	"github.com/k8sguard/k8sguard/internal/graph"
 	"github.com/k8sguard/k8sguard/internal/kube"
+	"github.com/k8sguard/k8sguard/internal/stacks/stackgraph"
 )
 
 // Options tune a check.
@@ -14,17 +15,9 @@ type Options struct {
 	Off map[string]bool
 	// References are those of the user's own custom resources.
 	References []kube.CustomReference
-	// Neighbours are other stacks whose resources count as users of this one's objects.
-	Neighbours []Neighbour
-}
-
-// Neighbour is another stack.
-type Neighbour struct {
-	Stack    string
-	Snapshot *graph.Snapshot
-	// SharesCluster reports whether a resource of the neighbour is on the same cluster as one of ours.
-	// Ours belongs to the snapshot that is passed with it.
-	SharesCluster func(theirs, ours *graph.Resource, snapshot *graph.Snapshot) bool
+	// Neighbours, if set, returns the previous state among the stacks whose resources count as its users.
+	// It is called only when a verdict needs them. With an error, the graph has those that could be read.
+	Neighbours func(ours *graph.Snapshot) (*stackgraph.Graph, error)
 }
 
 // Check runs the rules on a complete graph and returns the findings, sorted.

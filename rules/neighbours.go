@@ -1,54 +1,108 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/k8sguard/k8sguard/internal/finding"
 	"github.com/k8sguard/k8sguard/internal/graph"
 	"github.com/k8sguard/k8sguard/internal/kube"
+	"github.com/k8sguard/k8sguard/internal/stacks/stackgraph"
 )
 
-// neighbourUse is another stack's reference to one of ours.
-type neighbourUse struct {
-	kube.Use
-	stack  string
-	breaks bool
+// neighbourhood is this stack's old state among its neighbours, read on first use.
+type neighbourhood struct {
+	read   func(ours *graph.Snapshot) (*stackgraph.Graph, error)
+	stacks *stackgraph.Graph
+	// err is set if some neighbours are missing from stacks.
+	err error
 }
 
-func (n neighbourUse) String() string { return n.By.String() + " of stack " + n.stack }
+// neighbourUse is another stack's reference to one of our objects.
+type neighbourUse struct {
+	link   *stackgraph.Link
+	breaks bool
+	// assumed is set if the two stacks are taken to share a cluster only for having one name.
+	assumed bool
+}
+
+func (n neighbourUse) String() string { return linkUser(n.link) }
 
 func (n neighbourUse) related() finding.Related {
-	return finding.Related{Message: n.String() + " names it in " + shownPath(n.By, n.Path), URN: n.By.URN}
+	related := linkRelated(n.link)
+	if n.assumed {
+		related.Message += "; stacks of one name are taken to share a cluster unless " + stackgraph.SettingAdvice
+	}
+	return related
 }
 
 func stacksOf(uses []neighbourUse) string {
 	stacks := make([]string, len(uses))
 	for i, use := range uses {
-		stacks[i] = use.stack
+		stacks[i] = use.link.From.String()
 	}
 	return list(stacks)
 }
 
+// usableAcrossStacks is unset for the kinds that updates often replace and that nothing refers to.
+func usableAcrossStacks(o *kube.Object) bool {
+	return !slices.Contains([]kube.Type{kube.Job, kube.CronJob, kube.Pod}, o.Kind)
+}
+
 // neighbourUsers returns what other stacks lose with one of our old objects.
 func (p *pass) neighbourUsers(was *kube.Object) []neighbourUse {
-	if !was.Owns() || was.Gone || was.RetainOnDelete || was.IsBuiltInNamespace() {
+	n := &p.neighbours
+	if n.read == nil || !deletedOnDestroy(was) || !usableAcrossStacks(was) {
 		return nil
 	}
-	var uses []neighbourUse
-	for _, n := range p.neighbours {
-		for _, use := range n.view.UsersAnywhere(was) {
-			if matters, breaks := lossOf(use); matters && n.SharesCluster(use.By.Resource, was.Resource, p.graph.Old) {
-				uses = append(uses, neighbourUse{use, n.Stack, breaks})
+	if n.stacks == nil {
+		n.stacks, n.err = n.read(p.graph.Old)
+	}
+	ours := n.stacks.Stack(string(was.URN.Project()) + "/" + string(was.URN.Stack()))
+	if ours == nil {
+		return nil
+	}
+	links := n.stacks.LinksTo(was.Resource)
+	if was.HasGeneratedName() {
+		target := &stackgraph.Target{Stack: ours, Owner: was, Kind: was.Kind}
+		for _, s := range n.stacks.Stacks {
+			for _, use := range p.plainUsers(s.View)[was] {
+				if s != ours && n.stacks.Shares(s, use.By, ours, was) {
+					links = append(links, &stackgraph.Link{From: s, Use: use, Manner: stackgraph.Uses, Target: target})
+				}
 			}
+		}
+	}
+	var uses []neighbourUse
+	for _, link := range links {
+		if matters, breaks := linkLoss(link); matters {
+			uses = append(uses, neighbourUse{link, breaks, n.stacks.Assumed(link.From, ours)})
 		}
 	}
 	return uses
 }
 
 // neighboursLosing returns the users in other stacks of an object that the step removes or replaces.
-// They cannot follow a replacement, so one under the same name counts too.
+// They cannot follow a replacement, so one under the same name counts too. If there are none in view
+// and a neighbour could not be read, it reports that.
 func (p *pass) neighboursLosing(step *graph.Step) []neighbourUse {
 	was := p.object(step.Old)
-	if was == nil || step.Doubt == graph.Sealed || (step.Op != graph.Replace && !p.nameEnds(step)) {
+	if was == nil || !deletedOnDestroy(was) || !usableAcrossStacks(was) {
 		return nil
 	}
-	return p.neighbourUsers(was)
+	if step.Doubt == graph.Sealed && p.neighbours.err != nil {
+		p.settle(step)
+	}
+	if step.Doubt == graph.Sealed || (step.Op != graph.Replace && !p.nameEnds(step)) {
+		return nil
+	}
+	uses := p.neighbourUsers(was)
+	if err := p.neighbours.err; err != nil && !slices.ContainsFunc(uses, func(n neighbourUse) bool { return n.breaks }) {
+		p.report(finding.Finding{
+			Resource: step.Old, Cause: "neighbours", Severity: errorIf(step.Doubt == graph.Certain),
+			Message: "could not check whether a neighbour uses " + was.String() + ", and " + doesOrMay(step.Doubt, "delete") + " it",
+			Notes:   []string{err.Error()},
+			Fix:     "make the neighbour readable, or take it out of stacks.neighbours in .k8sguard.yaml",
+		})
+	}
+	return uses
 }

@@ -15,7 +15,7 @@ import (
 type pass struct {
 	graph      *graph.Graph
 	old, new   *kube.View
-	neighbours []neighbour
+	neighbours neighbourhood
 	rules      []*Rule
 	unseal     func(*graph.Step)
 
@@ -31,11 +31,6 @@ type pass struct {
 	plain          map[*kube.View]*plainUses
 }
 
-type neighbour struct {
-	Neighbour
-	view *kube.View
-}
-
 func newPass(g *graph.Graph, options Options) *pass {
 	p := &pass{
 		graph:   g,
@@ -44,9 +39,7 @@ func newPass(g *graph.Graph, options Options) *pass {
 		byCause: map[string]int{},
 		plain:   map[*kube.View]*plainUses{},
 	}
-	for _, n := range options.Neighbours {
-		p.neighbours = append(p.neighbours, neighbour{n, kube.NewView(n.Snapshot, graph.Ambient{}, options.References)})
-	}
+	p.neighbours.read = options.Neighbours
 	for _, rule := range all {
 		if !options.Off[rule.ID] && ((g.FromSource && rule.InSource) || (!g.FromSource && rule.InPlans)) {
 			p.rules = append(p.rules, rule)

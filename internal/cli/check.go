@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +14,8 @@ import (
 	"github.com/k8sguard/k8sguard/internal/kube"
 	"github.com/k8sguard/k8sguard/internal/load"
 	"github.com/k8sguard/k8sguard/internal/locate"
+	"github.com/k8sguard/k8sguard/internal/stacks"
+	"github.com/k8sguard/k8sguard/internal/preview"
 	"github.com/k8sguard/k8sguard/rules"
 )
 
@@ -51,7 +52,7 @@ func previewFailure(file *load.Document) error {
 	if len(file.Errors) == 0 {
 		return nil
 	}
-	return withLog{errors.New("the preview failed, so only part of the update was checked"), strings.Join(file.Errors, "\n")}
+	return withLog{errors.New("the preview failed, so only part of the update was checked"), preview.Words(file)}
 }
 
 // planInput is the flags of a command that reads a preview or an export.
@@ -93,7 +94,7 @@ func (in *planInput) check(cmd *cobra.Command, path string, s *session) (*load.D
 }
 
 // checkPlan runs the rules on a preview or an export. The session is open, and state may be nil.
-func (s *session) checkPlan(_ *cobra.Command, file, state *load.Document) (*graph.Graph, error) {
+func (s *session) checkPlan(cmd *cobra.Command, file, state *load.Document) (*graph.Graph, error) {
 	g, notes, err := load.Graph(file, state, s.gate.ProviderEnv(kube.ProviderEnv(os.Getenv)))
 	if err != nil {
 		return nil, err
@@ -103,6 +104,9 @@ func (s *session) checkPlan(_ *cobra.Command, file, state *load.Document) (*grap
 	}
 	s.notes = slices.Concat(s.notes, notes)
 	s.gate.SawGraph(g)
-	s.findings = s.judge(rules.Check(g, s.gate.RuleOptions()))
-	return g, nil
+	options := s.gate.RuleOptions()
+	neighbours := stacks.AddNeighbours(cmd.Context(), s.gate.Config(), &options)
+	s.findings = s.judge(rules.Check(g, options))
+	s.notes = append(s.notes, neighbours.Notes()...)
+	return g, neighbours.Err()
 }

@@ -58,7 +58,7 @@ Exit codes: 0 nothing at or above --fail-on, 1 something is, 2 could not do the 
 	root.SetErr(stderr)
 	root.SetVersionTemplate("k8sguard {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newCheckCommand(), newPreviewCommand(), newLintCommand(), newGraphCommand(), newExplainCommand(), newVersionCommand())
+	root.AddCommand(newCheckCommand(), newPreviewCommand(), newLintCommand(), newGraphCommand(), newStacksCommand(), newExplainCommand(), newVersionCommand())
 	root.InitDefaultCompletionCmd()
 	requireSubcommands(root)
 	return root
