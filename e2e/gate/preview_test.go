@@ -60,7 +60,9 @@ func TestAFailedPreviewIsExplained(t *testing.T) {
 	contains(t, result.Stderr, "pulumi preview failed", "marked for protection")
 
 	r.edit("${settings.metadata.name}", "${absent.metadata.name}")
-	contains(t, r.k8sguard(2, "preview").Stderr, `"absent" not found`)
+	contains(t, r.k8sguard(2, "preview").Stderr, `"absent" not found`, "on Pulumi.yaml line")
+	saved := r.WriteFile("failed.json", r.Preview("--json").MustFail().Stdout)
+	contains(t, r.k8sguard(2, "check", saved).Stderr, `"absent" not found`)
 }
 
 func TestATerminalGetsProgressAndColour(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -111,11 +112,6 @@ func (r *Request) Run(ctx context.Context) (Result, error) {
 	if ctx.Err() != nil {
 		return Result{}, errors.New("interrupted; pulumi has stopped")
 	}
-	var reported []string
-	if document != nil {
-		reported = document.Errors
-	}
-	result := Result{Preview: document, Log: joinWords(slices.Concat([]string{string(stdout.text)}, reported, []string{string(stderr.text)}))}
 	var err error
 	switch {
 	// A process that Pulumi left behind may hold the pipes, which takes nothing from its result.
@@ -123,10 +119,12 @@ func (r *Request) Run(ctx context.Context) (Result, error) {
 		err = fmt.Errorf("pulumi preview failed (%w)", failure)
 	case unread != nil:
 		err = fmt.Errorf("cannot read the output of pulumi preview: %w", unread)
-	case len(reported) > 0:
+	case len(document.Errors) > 0:
 		err = errors.New("pulumi preview reported errors")
 	}
+	result := Result{Preview: document, Log: joinWords(string(stdout.text), string(stderr.text))}
 	if err != nil && document != nil {
+		result.Log = joinWords(string(stdout.text), Words(document), string(stderr.text))
 		// The errors mark the preview as partial, also when Pulumi printed its own elsewhere.
 		document.Errors = append(document.Errors, err.Error())
 		// Without the state there are only fewer findings beside the failure.
@@ -143,10 +141,24 @@ func interrupt(pulumi *os.Process) {
 	}
 }
 
-func joinWords(words []string) string {
+// Words returns what a failed preview holds of the program's and Pulumi's complaints.
+func Words(failed *load.Document) string {
+	printed := strings.Join(failed.Stderr, "\n")
+	words := []string{printed}
+	for _, message := range failed.Errors {
+		if !strings.Contains(printed, message) {
+			words = append(words, message)
+		}
+	}
+	return joinWords(words...)
+}
+
+var colour = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
+func joinWords(words ...string) string {
 	var kept []string
 	for _, text := range words {
-		if text = strings.TrimSpace(text); text != "" && !slices.Contains(kept, text) {
+		if text = strings.TrimSpace(colour.ReplaceAllString(text, "")); text != "" {
 			kept = append(kept, text)
 		}
 	}
