@@ -28,7 +28,12 @@ func linkLoss(link *stackgraph.Link) (matters, breaks bool) {
 }
 
 func linkUser(link *stackgraph.Link) string {
-	return link.By.String() + " of stack " + link.From.String()
+	user := link.By.String()
+	// These two are the same object as the target, and would have the same name.
+	if link.Manner == stackgraph.Owns || link.Manner == stackgraph.Reads {
+		user = `the resource "` + link.By.Name() + `"`
+	}
+	return user + " of stack " + link.From.String()
 }
 
 func linkRelated(link *stackgraph.Link) finding.Related {

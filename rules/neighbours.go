@@ -82,8 +82,8 @@ func (p *pass) neighbourUsers(was *kube.Object) []neighbourUse {
 }
 
 // neighboursLosing returns the users in other stacks of an object that the step removes or replaces.
-// They cannot follow a replacement, so one under the same name counts too. If there are none in view
-// and a neighbour could not be read, it reports that.
+// They cannot follow a replacement, so one under the same name counts too. Where there may be users
+// out of view, it reports that.
 func (p *pass) neighboursLosing(step *graph.Step) []neighbourUse {
 	was := p.object(step.Old)
 	if was == nil || !deletedOnDestroy(was) || !usableAcrossStacks(was) {
@@ -103,6 +103,26 @@ func (p *pass) neighboursLosing(step *graph.Step) []neighbourUse {
 			Notes:   []string{err.Error()},
 			Fix:     "make the neighbour readable, or take it out of stacks.neighbours in .k8sguard.yaml",
 		})
+	} else if len(uses) == 0 && p.neighbours.stacks != nil {
+		p.reportDoubtfulUsers(step, was)
 	}
 	return uses
+}
+
+// reportDoubtfulUsers warns where a removal passes only because the stacks' names differ.
+func (p *pass) reportDoubtfulUsers(step *graph.Step, was *kube.Object) {
+	f := finding.Finding{Resource: step.Old, Cause: "neighbours"}
+	var stacks []string
+	for _, link := range p.neighbours.stacks.DoubtfulLinksTo(was.Resource) {
+		if _, breaks := linkLoss(link); breaks {
+			stacks, f.Related = append(stacks, link.From.String()), append(f.Related, linkRelated(link))
+		}
+	}
+	if len(stacks) > 0 {
+		f.Related = sorted(f.Related)
+		f.Message = doesOrMay(step.Doubt, "delete") + " " + was.String() + ", whose name is used in " + list(stacks) +
+			"; the state does not say whether that is the same cluster"
+		f.Fix = "say which stacks share a cluster with stacks.clusters in .k8sguard.yaml, or with clusterIdentifier on their providers"
+		p.report(f)
+	}
 }

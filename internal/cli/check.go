@@ -14,8 +14,8 @@ import (
 	"github.com/k8sguard/k8sguard/internal/kube"
 	"github.com/k8sguard/k8sguard/internal/load"
 	"github.com/k8sguard/k8sguard/internal/locate"
-	"github.com/k8sguard/k8sguard/internal/stacks"
 	"github.com/k8sguard/k8sguard/internal/preview"
+	"github.com/k8sguard/k8sguard/internal/stacks"
 	"github.com/k8sguard/k8sguard/rules"
 )
 

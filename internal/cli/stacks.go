@@ -67,6 +67,9 @@ the remaining stacks would lose. "pulumi destroy" takes no policy pack, so run t
 		for _, file := range set.Nameless {
 			s.notes = append(s.notes, file+" has no resources")
 		}
+		if len(destroyed) > 0 && len(input.only) > 0 {
+			s.notes = append(s.notes, "the stacks that --stack leaves out may use these objects too, and were not checked")
+		}
 		var dirs []string
 		for _, m := range set.Members {
 			if s.gate.SawAcross(m.Project, m.Name); m.Source != nil {

@@ -109,9 +109,9 @@ type Graph struct {
 	byID     map[string]*Stack
 	edges    map[[2]*Stack]*Edge
 	clusters *clusters
-	// linksTo and ownersWith are keyed by an owner's URN, which holds its project and stack.
-	linksTo    map[graph.URN][]*Link
-	ownersWith map[graph.URN][]*Target
+	// These three are keyed by an owner's URN, which holds its project and stack.
+	linksTo, doubtful map[graph.URN][]*Link
+	ownersWith        map[graph.URN][]*Target
 	// outside holds, for each stack that is referred to and not in view, those that refer to it.
 	outside map[string][]*Stack
 }
@@ -121,7 +121,7 @@ func New(stacks []*Stack, settings Settings) *Graph {
 	g := &Graph{
 		Stacks: slices.SortedFunc(slices.Values(stacks), byName),
 		byID:   map[string]*Stack{}, edges: map[[2]*Stack]*Edge{}, outside: map[string][]*Stack{},
-		linksTo: map[graph.URN][]*Link{}, ownersWith: map[graph.URN][]*Target{},
+		linksTo: map[graph.URN][]*Link{}, doubtful: map[graph.URN][]*Link{}, ownersWith: map[graph.URN][]*Target{},
 	}
 	for _, s := range g.Stacks {
 		g.byID[s.String()] = s

@@ -71,6 +71,10 @@ func (g *Graph) LinksTo(r *graph.Resource) []*Link {
 	return links
 }
 
+// DoubtfulLinksTo returns the uses that would be links to a resource if their stacks shared its cluster,
+// where nothing tells whether they do and no other stack supplies the object.
+func (g *Graph) DoubtfulLinksTo(r *graph.Resource) []*Link { return g.doubtful[r.URN] }
+
 var (
 	ownName = &kube.Reference{Path: graph.Keys("metadata", "name"), Role: kube.AsSetting}
 	ownKind = &kube.Reference{Path: graph.Keys("kind"), Role: kube.AsDefinition}
@@ -265,6 +269,7 @@ func (l *linker) connect(at *site, use kube.Use, manner Manner, choices ...[]*Ta
 		for _, t := range targets {
 			if l.clusters.compare(at, t.site) == assumedApart && t.Stack.Project != at.stack.Project {
 				l.clusters.parted[[2]*Stack{at.stack, t.Stack}] = true
+				l.doubtful[t.Owner.URN] = append(l.doubtful[t.Owner.URN], &Link{at.stack, use, manner, t})
 			}
 		}
 	}
