@@ -128,7 +128,7 @@ func (s *session) analyzeStack(resources []plugin.AnalyzerStackResource) error {
 		return err
 	}
 	s.say(rules.Check(s.run.Graph, s.options))
-	if note := kube.Uninspected(s.run.Graph.New); note != "" && s.settings.level(settingsPolicy) != apitype.Disabled {
+	if note := kube.Uninspected(s.run.Graph, s.stack != nil && s.stack.preview); note != "" && s.settings.level(settingsPolicy) != apitype.Disabled {
 		s.warn(note)
 	}
 	return nil

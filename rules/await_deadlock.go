@@ -39,7 +39,8 @@ web:
 					f.Path = shownPath(o, awaited.Reference.Path)
 				}
 				key, _ := needed.Key()
-				hangs = hangs || (p.step(needed).Writes() && len(p.old.Lookup(key)) == 0 && p.writes(o))
+				created := p.step(needed).Does(graph.Create) || p.step(needed).Does(graph.Replace)
+				hangs = hangs || (created && len(p.old.Lookup(key)) == 0 && p.writes(o))
 			}
 			if len(later) == 0 {
 				continue

@@ -3,6 +3,7 @@ package rules
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/k8sguard/k8sguard/internal/finding"
 	"github.com/k8sguard/k8sguard/internal/graph"
@@ -44,20 +45,20 @@ func reportSelfOverwrite(p *pass, step *graph.Step) {
 	is := p.object(step.New)
 	f := p.replacement(step)
 	f.Steps[1].Reason = "the same live object"
-	f.Message = overwriteMessage(is, step.Doubt)
+	f.Message = overwriteMessage(is, is.String(), step.Doubt)
 	f.Fix = "set deleteBeforeReplace on it, which leaves a short gap; or remove metadata.name, so that the new one gets a name of its own"
 	p.report(f)
 }
 
-func overwriteMessage(o *kube.Object, doubt graph.Doubt) string {
+func overwriteMessage(o *kube.Object, what string, doubt graph.Doubt) string {
 	switch {
 	case o.Settings.Upserts:
-		return doesOrMay(doubt, "write") + " " + o.String() + " and then deletes it, and reports success"
+		return doesOrMay(doubt, "write") + " " + what + " and then deletes it, and reports success"
 	case o.Settings.Version == nil && o.Settings.ServerSideApply:
-		return doesOrMay(doubt, "create") + " " + o.String() + " while it exists: providers from 4.29 fail with AlreadyExists, " +
+		return doesOrMay(doubt, "create") + " " + what + " while it exists: providers from 4.29 fail with AlreadyExists, " +
 			"and older ones apply over it and then delete it"
 	}
-	return doesOrMay(doubt, "fail") + " with AlreadyExists, because it creates " + o.String() + " before it deletes the old one"
+	return doesOrMay(doubt, "fail") + " with AlreadyExists, because it creates " + what + " before it deletes the old one"
 }
 
 // reportTakeover finds a resource that takes the name of an object which another one is to delete.
@@ -69,7 +70,7 @@ func reportTakeover(p *pass, step *graph.Step) {
 	}
 	key, _ := is.Key()
 	for _, was := range p.old.Owners(key) {
-		if was.Resource != step.Old && p.deletesLast(was, is) {
+		if was.Resource != step.Old && p.deletesLast(was, is) && !p.reportBundleRename(step, was, is) {
 			p.reportRename(step, was, is)
 		}
 	}
@@ -81,7 +82,12 @@ func (p *pass) deletesLast(was, is *kube.Object) bool {
 		return false
 	}
 	if step := p.step(was); step != nil {
-		return step.Root == nil && (step.Op == graph.Delete || (step.Op == graph.Replace && !step.DeleteFirst && !p.keepsName(step)))
+		return step.Root == nil && (p.deletes(step) || (step.Op == graph.Replace && !step.DeleteFirst && !p.keepsName(step)))
+	}
+	for _, earlier := range p.graph.Steps() {
+		if slices.ContainsFunc(earlier.Victims, func(v graph.Victim) bool { return v.Resource == was.Resource }) {
+			return false
+		}
 	}
 	// The old owner has not arrived. It either never will, or will own the object too: both do harm. A
 	// preview waits to see which, unless a field conflict is going to end it first.
@@ -99,7 +105,7 @@ func (p *pass) reportRename(step *graph.Step, was, is *kube.Object) {
 	f := finding.Finding{
 		Resource: is.Resource, Severity: finding.Error, Path: "metadata.name", FromState: true,
 		Cause:   sharedCause("ownership", was.URN),
-		Message: overwriteMessage(is, graph.Certain),
+		Message: overwriteMessage(is, is.String(), graph.Certain),
 		Steps: []finding.Step{
 			p.action(graph.Create, is.Resource, `as "`+is.Name()+`", which is new to Pulumi`),
 			p.action(graph.Delete, was.Resource, `as "`+was.Name()+`": the same live object`),
@@ -108,19 +114,17 @@ func (p *pass) reportRename(step *graph.Step, was, is *kube.Object) {
 		Fix:     "add an alias, so that Pulumi sees a rename: aliases: [" + strconv.Quote(string(was.URN)) + "]",
 	}
 	oldStep := p.step(was)
-	switch bundle, oldBundle := p.new.Bundle(is.Resource), p.old.Bundle(was.Resource); {
+	switch bundle := p.new.Bundle(is.Resource); {
 	case step.Op == graph.Import:
 		f.Message = "this update imports " + is.String() + " and then deletes it"
 		f.Fix = "remove the import option, and " + f.Fix
 	case step.Old != nil || oldStep.Does(graph.Replace):
 		f.Fix = `give "` + was.Name() + `" its new name, or remove it, in an update of its own first`
-	case bundle != nil && oldBundle != nil && bundle.URN != oldBundle.URN:
-		f.Fix = "add an alias to " + p.name(bundle) + ", so that Pulumi sees a rename: aliases: [" + strconv.Quote(string(oldBundle.URN)) + "]"
 	case bundle != nil:
 		f.Fix += ", by a transform on " + p.name(bundle)
 	}
-	if is.Settings.Upserts && conflicts(was, is) {
-		f.Notes = append(f.Notes, "the two differ in a field, so a field conflict may fail the update first")
+	if is.Settings.Upserts && (conflicts(was, is) || usesFieldRef(is)) {
+		f.Notes = append(f.Notes, conflictNote)
 	}
 	if is.HoldsState() {
 		f.Notes = append(f.Notes, p.whatIsLost(was))
@@ -129,4 +133,56 @@ func (p *pass) reportRename(step *graph.Step, was, is *kube.Object) {
 		f.Notes = append(f.Notes, `if "`+was.Name()+`" is still in the program, two resources own one object: remove the new one`)
 	}
 	p.report(f)
+}
+
+const conflictNote = "a field conflict may fail the update first, part of the way through"
+
+// usesFieldRef reports whether a container has a fieldRef. The server completes those, and they then
+// conflict even with the same input.
+func usesFieldRef(o *kube.Object) bool {
+	found := false
+	for _, container := range o.Containers() {
+		container.Select(graph.Keys("env", "*", "valueFrom", "fieldRef"), func(graph.Path, *graph.Value) { found = true })
+	}
+	return found
+}
+
+// resourcePrefix returns what a bundle put before the object's namespace and name in its Pulumi name.
+func resourcePrefix(o *kube.Object) string {
+	name := strings.TrimSuffix(o.Name(), o.ObjectName.Str())
+	return strings.TrimSuffix(strings.TrimSuffix(name, o.Inputs.Get("metadata", "namespace").Str()+"/"), ":")
+}
+
+// reportBundleRename gives one finding for a bundle whose objects all get new URNs, and reports whether
+// this object is one of those.
+func (p *pass) reportBundleRename(step *graph.Step, was, is *kube.Object) bool {
+	bundle, oldBundle := p.new.Bundle(is.Resource), p.old.Bundle(was.Resource)
+	if step.Op != graph.Create || bundle == nil || oldBundle == nil || (bundle.URN == oldBundle.URN && resourcePrefix(was) == resourcePrefix(is)) {
+		return false
+	}
+	f := finding.Finding{Resource: bundle, Severity: finding.Error, FromState: true, Cause: sharedCause("ownership", oldBundle.URN)}
+	if _, reported := p.byCause[f.Cause]; reported {
+		return true
+	}
+	var objects []*graph.Resource
+	for _, old := range p.old.Objects() {
+		if key, _ := old.Key(); p.old.Bundle(old.Resource) == oldBundle && p.deletesLast(old, old) && (p.graph.Arriving || len(p.new.Owners(key)) > 0) {
+			objects = append(objects, old.Resource)
+			if old.HoldsState() {
+				f.Notes = append(f.Notes, p.whatIsLost(old))
+			}
+		}
+	}
+	slices.Sort(f.Notes)
+	f.Notes = append(f.Notes[:min(len(f.Notes), listedInSentence)], conflictNote)
+	f.Related = p.relatedAll(objects, "gets a new URN")
+	f.Message = overwriteMessage(is, "each object of "+p.name(bundle), graph.Certain)
+	f.Fix = "add an alias to " + p.name(bundle) + ": aliases: [" + strconv.Quote(string(oldBundle.URN)) +
+		"]; if the preview still shows deletions, give each object an alias by a transform"
+	// An object's URN has its parent's type and not its name, and not every provider passes an alias on.
+	if !kube.IsOldStyleBundle(bundle) && bundle.URN.QualifiedType() == oldBundle.URN.QualifiedType() {
+		f.Fix = "set resourcePrefix: " + strconv.Quote(resourcePrefix(was)) + " on " + p.name(bundle) + ", so that its objects keep their URNs"
+	}
+	p.report(f)
+	return true
 }

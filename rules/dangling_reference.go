@@ -55,8 +55,6 @@ type danglers struct {
 	groups map[string]*finding.Finding
 	// byName has objects under their name, whatever the namespace, and auto-named ones under their Pulumi name too.
 	byName map[kube.Key][]*kube.Object
-	// mentioned has every string in a custom resource, whose controller may make or fill an object of that name.
-	mentioned map[string]bool
 }
 
 func (d *danglers) check(use kube.Use) {
@@ -71,7 +69,7 @@ func (d *danglers) check(use kube.Use) {
 	d.index()
 	anywhere := use.Target
 	anywhere.Namespace = ""
-	if d.mentioned[use.Target.Name] {
+	if d.new.MayBeSupplied(use.Target.Name) {
 		return
 	}
 	for _, meant := range d.byName[anywhere] {
@@ -81,14 +79,11 @@ func (d *danglers) check(use kube.Use) {
 	}
 }
 
-// notNames are the fields of a custom resource whose values name nothing that its controller makes.
-var notNames = []string{"__name", "namespace", "labels", "annotations", "matchLabels", "selector", "podSelector"}
-
 func (d *danglers) index() {
 	if d.byName != nil {
 		return
 	}
-	d.byName, d.mentioned = map[kube.Key][]*kube.Object{}, map[string]bool{}
+	d.byName = map[kube.Key][]*kube.Object{}
 	for _, o := range d.new.Objects() {
 		names := []string{o.ObjectName.Identity()}
 		if o.HasGeneratedName() && o.Source != nil {
@@ -100,15 +95,6 @@ func (d *danglers) index() {
 			if key := (kube.Key{Cluster: o.Settings.Cluster, Type: o.Kind, Name: name}); o.Owns() && name != "" {
 				d.byName[key] = append(d.byName[key], o)
 			}
-		}
-		if o.Kind.IsCustom() && len(o.Pods()) == 0 {
-			o.Inputs.Walk(func(path graph.Path, v *graph.Value) bool {
-				if len(path) > 0 && slices.Contains(notNames, path[len(path)-1].Key) {
-					return false
-				}
-				d.mentioned[v.Identity()] = true
-				return true
-			})
 		}
 	}
 	for _, objects := range d.byName {
@@ -125,7 +111,7 @@ func (d *danglers) checkName(use kube.Use, meant *kube.Object) bool {
 			"names "+meant.Kind.Kind+" "+use.Name.Display()+`, but "`+meant.Name()+`" is auto-named, so its real name has a suffix`,
 			`take the name from the metadata.name output of "`+meant.Name()+`"`)
 		return true
-	case byPulumiName || sameNamespace || !d.namespacesDiffer(use, meant) || hasMarker(meant, replicatorMarkers):
+	case byPulumiName || sameNamespace || !d.namespacesDiffer(use, meant) || meant.IsReplicated():
 		return false
 	case meant.Kind == kube.ServiceAccount && use.Name.Str() == "default":
 		return false
@@ -147,29 +133,6 @@ func (d *danglers) namespacesDiffer(use kube.Use, meant *kube.Object) bool {
 	}
 	stated := func(o *kube.Object) bool { return o.Inputs.Get("metadata", "namespace") != nil || !o.OpenOptions() }
 	return meant.Namespace.Is(graph.String) && !strings.HasPrefix(use.Target.Namespace, "\x00") && stated(meant) && stated(use.By)
-}
-
-var (
-	replicatorMarkers = []string{"reflector.v1.k8s.emberstack.com/", "replicator.v1.mittwald.de/", "kubed.appscode.com/"}
-	fillerMarkers     = append([]string{
-		"kubernetes.io/service-account.name", "cert-manager.io/", "secret-generator.v1.mittwald.de/", "sealedsecrets.bitnami.com/",
-		"service.beta.openshift.io/inject-cabundle", "config.openshift.io/inject-trusted-cabundle", "trust.cert-manager.io/",
-	}, replicatorMarkers...)
-)
-
-func hasMarker(o *kube.Object, prefixes []string) bool {
-	for _, field := range []string{"annotations", "labels"} {
-		markers := o.Inputs.Get("metadata", field)
-		for name := range markers.Entries() {
-			if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-				return true
-			}
-		}
-		if !markers.Closed() {
-			return true
-		}
-	}
-	return false
 }
 
 func (d *danglers) checkKeys(use kube.Use, targets []*kube.Object) {
@@ -194,7 +157,7 @@ func (d *danglers) checkKeys(use kube.Use, targets []*kube.Object) {
 
 // lacks reports whether the object is certain not to have the key once this update is done.
 func (d *danglers) lacks(target *kube.Object, key string) bool {
-	if has, known := kube.HasDataKey(target.Inputs, key); has || !known || target.DeclaredEmpty() || hasMarker(target, fillerMarkers) {
+	if has, known := kube.HasDataKey(target.Inputs, key); has || !known || target.DeclaredEmpty() || target.IsFilledByController() {
 		return false
 	}
 	if slices.ContainsFunc(target.IgnoreChanges, func(path graph.Path) bool { return kube.IsData(path) || path[0].IsWildcard() }) {
@@ -210,8 +173,7 @@ func (d *danglers) lacks(target *kube.Object, key string) bool {
 	if kept := !d.step(target).Does(graph.Replace) || d.step(target).Doubt != graph.Certain; kept && !ours && live && liveKnown {
 		return false
 	}
-	d.index()
-	return !d.mentioned[target.ObjectName.Identity()]
+	return !d.new.MayBeSupplied(target.ObjectName.Identity())
 }
 
 func (d *danglers) add(use kube.Use, meant *kube.Object, how string, severity finding.Severity, claim, fix string) {

@@ -50,7 +50,7 @@ func (p *pass) nameEnds(step *graph.Step) bool {
 		return false
 	}
 	key, known := was.Key()
-	if !known || (step.Op != graph.Delete && step.Op != graph.Replace) || step.Doubt == graph.Sealed {
+	if !known || (!p.deletes(step) && step.Op != graph.Replace) || step.Doubt == graph.Sealed {
 		return false
 	}
 	if is := p.object(step.New); is != nil {
@@ -212,6 +212,10 @@ func (p *pass) reportStranded(step *graph.Step, holders []holder, neighbours []n
 		f.Related = append(f.Related, n.related())
 	}
 	f.Related = sorted(f.Related)
+	if step.New == nil && was.Kind.IsConfig() && p.new.MayBeSupplied(was.ObjectName.Identity()) {
+		breaks = false
+		f.Notes = append(f.Notes, "a custom resource or role names it, so a controller may create it again; pods cannot start until then")
+	}
 	f.Severity = errorIf(breaks && step.Doubt == graph.Certain)
 	verb := plural(len(slices.Compact(slices.Sorted(slices.Values(users)))), "uses", "use")
 	f.Message = doesOrMay(step.Doubt, "delete") + " " + was.String() + " while " + list(users) + " still " + verb + " it"

@@ -121,7 +121,7 @@ func (p *pass) reportBuiltIn(o *kube.Object) {
 // reportSharedDeletion finds the removal of one of two owners, which deletes the other's object.
 func reportSharedDeletion(p *pass, step *graph.Step) {
 	was := p.object(step.Old)
-	if step.Op != graph.Delete || was == nil || !was.Owns() || was.IsHelm() || was.Gone || was.RetainOnDelete || was.Settings.Renders {
+	if !p.deletes(step) || was == nil || !was.Owns() || was.IsHelm() || was.Gone || was.RetainOnDelete || was.Settings.Renders {
 		return
 	}
 	key, _ := was.Key()

@@ -81,7 +81,8 @@ func (p *pass) report(f finding.Finding) {
 
 // precedes picks between two accounts of one cause, whichever was noticed first.
 func precedes(a, b finding.Finding) bool {
-	return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.URN, b.URN), cmp.Compare(a.Message, b.Message)) < 0
+	return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.URN, b.URN), cmp.Compare(a.Message, b.Message),
+		slices.CompareFunc(a.Related, b.Related, func(a, b finding.Related) int { return cmp.Compare(a.URN, b.URN) })) < 0
 }
 
 func merge(into *finding.Finding, f finding.Finding) {

@@ -191,23 +191,31 @@ func TestAdvisedEdgesCureAndMakeNoCycle(t *testing.T) {
 	added := 0
 	rapid.Check(t, func(t *rapid.T) {
 		stack := drawStack(t)
-		before := Check(graphOf(t, stack, nil), Options{})
-		for _, f := range before {
-			r := &stack[slices.IndexFunc(stack, func(r drawn) bool { return r.URN == f.URN })]
-			for _, needed := range f.Needs {
-				r.Dependencies = append(r.Dependencies, needed.URN)
-				added++
+		deadlocks := -1
+		// An edge can break a tie between two others, so the advice may come in rounds.
+		for advised := true; advised; {
+			advised = false
+			found := 0
+			for _, f := range Check(graphOf(t, stack, nil), Options{}) {
+				if f.Rule == awaitDeadlock.ID {
+					found++
+				}
+				r := &stack[slices.IndexFunc(stack, func(r drawn) bool { return r.URN == f.URN })]
+				for _, needed := range f.Needs {
+					if slices.Contains(r.Dependencies, needed.URN) {
+						t.Fatalf("the edge is there, and yet: %s", f.Message)
+					}
+					r.Dependencies, advised = append(r.Dependencies, needed.URN), true
+					added++
+				}
 			}
-		}
-		if cycle := findCycle(stack); cycle != "" {
-			t.Fatalf("%s now comes after itself", cycle)
-		}
-		count := func(findings []finding.Finding, rule *Rule) int {
-			return len(slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Rule != rule.ID }))
-		}
-		after := Check(graphOf(t, stack, nil), Options{})
-		if count(after, missingDependency) > 0 || count(after, awaitDeadlock) > count(before, awaitDeadlock) {
-			t.Fatalf("after the advice: %v", asJSON(t, after))
+			if cycle := findCycle(stack); cycle != "" {
+				t.Fatalf("%s now comes after itself", cycle)
+			}
+			if deadlocks >= 0 && found > deadlocks {
+				t.Fatal("the advice made a deadlock")
+			}
+			deadlocks = found
 		}
 	})
 	if added == 0 {

@@ -56,6 +56,19 @@ func (p *pass) settledHarm(step *graph.Step, h harm) bool {
 	return p.harmOf(step) == h && (step.Doubt != graph.Sealed || h == takesWorkloads)
 }
 
+// deletes reports whether the step removes its resource. A preview also shows deletions, which the update
+// will not make, for all the objects of a bundle that it could not list.
+func (p *pass) deletes(step *graph.Step) bool {
+	if !step.Does(graph.Delete) || p.graph.Applying {
+		return step.Does(graph.Delete)
+	}
+	bundle := p.graph.Step(p.old.Bundle(step.Old))
+	if bundle == nil {
+		return !p.graph.Excerpt || !kube.IsBundleURN(step.Old.Parent)
+	}
+	return bundle.New == nil || !p.new.Unlisted(bundle.New)
+}
+
 // keepsName reports whether a replacement's two resources are the same live object.
 func (p *pass) keepsName(step *graph.Step) bool {
 	was, is := p.object(step.Old), p.object(step.New)

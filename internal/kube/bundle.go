@@ -56,3 +56,15 @@ func (v *View) SameBundle(a, b *graph.Resource) bool {
 	bundle := v.Bundle(a)
 	return bundle != nil && bundle == v.Bundle(b)
 }
+
+// Unlisted reports whether a bundle has no objects in the snapshot. In a preview that is what becomes of
+// one with an unknown input, and the engine then shows all its old objects as deleted.
+func (v *View) Unlisted(bundle *graph.Resource) bool {
+	v.index()
+	return BundleName(bundle) != "" && !v.parents[bundle.URN]
+}
+
+// IsBundleURN reports whether the URN is that of a chart or manifest bundle.
+func IsBundleURN(urn graph.URN) bool {
+	return urn.IsValid() && bundleKinds[string(urn.Type())].name != ""
+}

@@ -23,7 +23,9 @@ type View struct {
 	byKey              map[Key][]*Object
 	byType             map[Type][]*Object
 	definitions        map[Key]*Object
+	parents            map[graph.URN]bool
 	users              map[Key][]Use
+	supplied           map[string]bool
 }
 
 // Use is one object's reference to another.
@@ -43,6 +45,7 @@ func NewView(s *graph.Snapshot, ambient graph.Ambient, custom []CustomReference)
 		byType:      map[Type][]*Object{},
 		definitions: map[Key]*Object{},
 		users:       map[Key][]Use{},
+		parents:     map[graph.URN]bool{},
 	}
 }
 
@@ -75,6 +78,7 @@ func (v *View) Object(r *graph.Resource) *Object {
 func (v *View) index() {
 	resources := v.Snapshot.Resources()
 	for _, r := range resources[v.indexed:] {
+		v.parents[r.Parent] = true
 		o := v.Object(r)
 		if o == nil {
 			continue

@@ -28,7 +28,7 @@ func Graph(file, state *Document, env map[string]string) (*graph.Graph, []string
 	} else {
 		notes = fromExport(g, file, state)
 	}
-	if note := kube.Uninspected(g.New); note != "" {
+	if note := kube.Uninspected(g, file.IsPreview); note != "" {
 		notes = append(notes, note)
 	}
 	return g, notes, nil
