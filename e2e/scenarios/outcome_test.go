@@ -64,6 +64,11 @@ func (at *site) mismatches(outcome scenario.Outcome, u update) []string {
 			problems = append(problems, path+" should be gone")
 		}
 	}
+	for _, want := range outcome.Fields {
+		if got := at.cluster.Get(at.t, at.localize(want.Path)).Text(strings.Split(want.Field, ".")...); !matches(want.Is, got) {
+			problems = append(problems, fmt.Sprintf("%s of %s should be %q, not %q", want.Field, want.Path, want.Is, got))
+		}
+	}
 	pods := at.cluster.Pods(at.namespace)
 	for _, want := range outcome.Pods {
 		if !slices.ContainsFunc(pods, func(pod bed.Pod) bool { return at.isInState(pod, want) }) {

@@ -27,6 +27,7 @@ var goPrograms = map[string]func(goRun) error{
 	"formattedOutput":     formattedOutput,
 	"reads":               reads,
 	"customResources":     customResources,
+	"nodePortInPreview":   nodePortInPreview,
 	"nodePort":            nodePort,
 	"dependsOnChart":      dependsOnChart,
 	"dependsOnComponents": dependsOnComponents,
@@ -62,18 +63,38 @@ func nodePort(r goRun) error {
 	if err != nil {
 		return err
 	}
-	port := db.Spec.Ports().Index(pulumi.Int(0))
-	text := port.NodePort().ApplyT(func(number *int) string {
+	text := nodePortText(db)
+	if r.stage == scenario.Fix {
+		text = pulumi.Sprintf("%d", db.Spec.Ports().Index(pulumi.Int(0)).Port())
+	}
+	_, err = r.deployment("web", withEnv("PORT", text), 0)
+	return err
+}
+
+func nodePortInPreview(r goRun) error {
+	metadata := r.metadata("db")
+	if r.stage == scenario.Edit {
+		other, err := r.service("other", "ClusterIP")
+		if err != nil {
+			return err
+		}
+		metadata.Annotations = pulumi.StringMap{"unknown": other.ID()}
+	}
+	db, err := r.serviceWith(metadata, "db", "NodePort")
+	if err != nil {
+		return err
+	}
+	_, err = r.deployment("web", withEnv("PORT", nodePortText(db)), 0)
+	return err
+}
+
+func nodePortText(service *corev1.Service) pulumi.StringOutput {
+	return service.Spec.Ports().Index(pulumi.Int(0)).NodePort().ApplyT(func(number *int) string {
 		if number == nil {
 			return fmt.Sprint(number)
 		}
 		return fmt.Sprint(*number)
 	}).(pulumi.StringOutput)
-	if r.stage == scenario.Fix {
-		text = pulumi.Sprintf("%d", port.Port())
-	}
-	_, err = r.deployment("web", withEnv("PORT", text), 0)
-	return err
 }
 
 func reads(r goRun) error {
@@ -189,8 +210,12 @@ func (r goRun) metadata(name string) metav1.ObjectMetaArgs {
 }
 
 func (r goRun) service(name, serviceType string) (*corev1.Service, error) {
+	return r.serviceWith(r.metadata(name), name, serviceType)
+}
+
+func (r goRun) serviceWith(metadata metav1.ObjectMetaArgs, name, serviceType string) (*corev1.Service, error) {
 	return corev1.NewService(r.ctx, name, &corev1.ServiceArgs{
-		Metadata: r.metadata(name),
+		Metadata: metadata,
 		Spec: corev1.ServiceSpecArgs{
 			Type:  pulumi.String(serviceType),
 			Ports: corev1.ServicePortArray{corev1.ServicePortArgs{Port: pulumi.Int(80)}},

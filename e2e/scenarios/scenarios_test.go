@@ -60,7 +60,7 @@ func runScenario(t *testing.T, s *scenario.Scenario) {
 	part("update", testPackInUpdate)
 	part("fix", testFix)
 	part("harm", func(at *site) { at.expect(s.Harm, at.update(scenario.Edit, at.flags()...)) })
-	if current != nil && current.deployed == scenario.Edit && len(s.Flags) == 0 {
+	if current != nil && current.deployed == scenario.Edit && len(s.Flags) == 0 && !s.NeverSettles {
 		t.Run("unchanged", func(t *testing.T) { current.reportingTo(t).expectNotBlocked(scenario.Edit) })
 	}
 }
@@ -72,6 +72,14 @@ func testPackInPreview(at *site) {
 	}
 	result := at.program(scenario.Edit).Preview(at.withPack(at.flags()...)...)
 	at.report(s.Compare(scenario.Pack, findingsOf(result)))
+	for _, text := range s.Says {
+		if !strings.Contains(result.Output(), at.localize(text)) {
+			at.t.Errorf("want %q from %s", text, result)
+		}
+	}
+	if strings.Contains(result.Output(), secretValue) {
+		at.t.Errorf("a secret is shown by %s", result)
+	}
 	if blocked := result.ExitCode != 0; blocked != (s.WantsError(scenario.Pack) || s.PreviewFails != "") {
 		at.t.Errorf("wrong exit code from %s", result)
 	}

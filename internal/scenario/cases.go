@@ -19,6 +19,8 @@ const (
 	Pack Outlet = "pack"
 	// Update is the policy pack during up --skip-preview.
 	Update Outlet = "update"
+	// Export is k8sguard check on the state before the edit. It is compared only where a case names it.
+	Export Outlet = "export"
 )
 
 // A Case is a group of resources that has nothing to do with the others in its program.
@@ -58,6 +60,8 @@ func (c Case) IsLookAlike(rule string) bool {
 var (
 	caseLine     = regexp.MustCompile(`^  # (.+) => (.+)\n`)
 	resourceLine = regexp.MustCompile(`^[ +-] ([\w-]+):`)
+	// namedInMessage finds a quoted name, or the one in namespace/name, whichever comes first.
+	namedInMessage = regexp.MustCompile(`(?:"|\w/)([\w-]+)`)
 )
 
 // parseCases splits a program at its comments of the form "# What is special => what is wanted".
@@ -95,8 +99,8 @@ func parseWant(rule, text string) (map[Outlet][]Finding, error) {
 		outlet := Check
 		if i > 0 {
 			name, rest, _ := strings.Cut(clause, " ")
-			if outlet, clause = Outlet(name), rest; !slices.Contains([]Outlet{Plain, Pack, Update}, outlet) {
-				return nil, fmt.Errorf("%q is not plain, pack or update", name)
+			if outlet, clause = Outlet(name), rest; !slices.Contains([]Outlet{Plain, Pack, Update, Export}, outlet) {
+				return nil, fmt.Errorf("%q is not plain, pack, update or export", name)
 			}
 		}
 		want[outlet] = nil
@@ -137,6 +141,9 @@ func (s *Scenario) Compare(outlet Outlet, got []Finding) []string {
 	var problems []string
 	byCase := make([][]Finding, len(s.Cases))
 	for _, f := range got {
+		if outlet == Check && s.At != "" && f.resource() != s.At {
+			problems = append(problems, fmt.Sprintf("%s: want the finding at %s:%s", outlet, s.At, Describe(f)))
+		}
 		if i := s.caseOf(f); i >= 0 {
 			byCase[i] = append(byCase[i], f)
 		} else {
@@ -144,6 +151,9 @@ func (s *Scenario) Compare(outlet Outlet, got []Finding) []string {
 		}
 	}
 	for i, c := range s.Cases {
+		if _, given := c.Want[outlet]; !given {
+			continue
+		}
 		if want, got := summary(c.Want[outlet]), summary(byCase[i]); want != got {
 			problems = append(problems, fmt.Sprintf("%s: %q: want %s, got %s%s", outlet, c.About, want, got, Describe(byCase[i]...)))
 		}
@@ -152,10 +162,19 @@ func (s *Scenario) Compare(outlet Outlet, got []Finding) []string {
 }
 
 func (s *Scenario) caseOf(f Finding) int {
-	name := f.URN[strings.LastIndex(f.URN, "::")+1:]
 	// The children of a chart or a bundle are called parent:namespace/name.
-	name, _, _ = strings.Cut(strings.TrimPrefix(name, ":"), ":")
+	name, _, _ := strings.Cut(f.resource(), ":")
+	// The engine puts a pack's word on a removed resource on the stack, so only the message can tell.
+	if m := namedInMessage.FindStringSubmatch(f.Message); m != nil && strings.Contains(f.URN, "::pulumi:pulumi:Stack::") {
+		name = m[1]
+	}
 	return slices.IndexFunc(s.Cases, func(c Case) bool { return len(c.Resources) == 0 || slices.Contains(c.Resources, name) })
+}
+
+func (f Finding) resource() string {
+	const fields = 4 // stack, project, type and name
+	parts := strings.SplitN(f.URN, "::", fields)
+	return parts[len(parts)-1]
 }
 
 func summary(findings []Finding) string {

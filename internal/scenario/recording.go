@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // The files of a recording.
@@ -95,16 +96,27 @@ func (s *Scenario) Replay(recording Recording, dir string, k8sguard Command) []s
 		}
 	}
 	check := func(file string, flags ...string) []Finding {
-		findings, err := runCheck(k8sguard, append([]string{"check", filepath.Join(dir, file), "--format", "json"}, flags...))
-		if err != nil {
-			problems = append(problems, fmt.Sprintf("check %s: %v", file, err))
+		code, stdout, stderr := k8sguard(append([]string{"check", filepath.Join(dir, file), "--format", "json"}, flags...)...)
+		var report struct{ Findings []Finding }
+		err := json.Unmarshal([]byte(stdout), &report)
+		want := 0
+		switch {
+		case s.PreviewFails != "" && (file == CompleteFile || file == PlainFile):
+			want = 2 // Part of an update is never a pass, and may give no report at all.
+		case err != nil:
+			problems = append(problems, fmt.Sprintf("check %s gave no report: %v", file, err))
+		case HasError(report.Findings):
+			want = 1
 		}
-		return findings
+		if code != want {
+			problems = append(problems, fmt.Sprintf("check %s: want exit %d, got %d: %s", file, want, code, stderr))
+		}
+		return report.Findings
 	}
-	complete, plain := check(CompleteFile), check(PlainFile, "--state", filepath.Join(dir, StateFile))
-	problems = append(append(problems, s.Compare(Check, complete)...), s.Compare(Plain, plain)...)
-	if findings := check(StateFile); HasError(findings) {
-		problems = append(problems, "an export, which changes nothing, has an error:"+Describe(findings...))
+	complete, plain, export := check(CompleteFile), check(PlainFile, "--state", filepath.Join(dir, StateFile)), check(StateFile)
+	problems = slices.Concat(problems, s.Compare(Check, complete), s.Compare(Plain, plain), s.Compare(Export, export))
+	if HasError(export) {
+		problems = append(problems, "an export, which changes nothing, has an error:"+Describe(export...))
 	}
 	if s.Has(Fix) {
 		if findings := check(FixFile); len(findings) > 0 {
@@ -112,20 +124,4 @@ func (s *Scenario) Replay(recording Recording, dir string, k8sguard Command) []s
 		}
 	}
 	return problems
-}
-
-func runCheck(k8sguard Command, args []string) ([]Finding, error) {
-	code, stdout, stderr := k8sguard(args...)
-	var report struct{ Findings []Finding }
-	if err := json.Unmarshal([]byte(stdout), &report); err != nil {
-		return nil, fmt.Errorf("exit %d with no report: %s", code, stderr)
-	}
-	want := 0
-	if HasError(report.Findings) {
-		want = 1
-	}
-	if code != want {
-		return report.Findings, fmt.Errorf("exit %d, but its findings call for %d: %s", code, want, stderr)
-	}
-	return report.Findings, nil
 }

@@ -50,6 +50,10 @@ type Header struct {
 	About string
 	// Want, if set, makes the whole program one case.
 	Want string
+	// At is the Pulumi name of the resource on which k8sguard check puts the findings.
+	At string
+	// Says lists text that the pack prints in a preview.
+	Says []string
 	// Go names a Go program of the test bed, for what YAML cannot express.
 	Go string
 	// Flags are added to each preview and update of the edit. %URN% stands for a URN's stack and project.
@@ -63,6 +67,8 @@ type Header struct {
 	Stops bool
 	// Harm is what the edit does without the pack, and Fixed is what the fix does.
 	Harm, Fixed Outcome
+	// NeverSettles says that each run of the edit changes the stack again.
+	NeverSettles bool `yaml:"neverSettles"`
 	// Unseen says why the harm that matters cannot be shown on the test bed.
 	Unseen string
 }
@@ -81,10 +87,15 @@ type Outcome struct {
 	Writes, Never []string
 	// Gone lists REST paths at which there ends up being no object.
 	Gone []string
+	// Fields lists values that objects end up with.
+	Fields []Field
 	// Restart names a workload whose pods are deleted after the update, as a drained node's would be.
 	Restart string
 	Pods    []PodState
 }
+
+// A Field is the value at a dotted path in the object at a REST path.
+type Field struct{ Path, Field, Is string }
 
 // A PodState must hold for some pod of a workload.
 type PodState struct {
@@ -186,8 +197,8 @@ func (s *Scenario) validate() error {
 		return errors.New("there is neither edit.yaml nor edit.diff")
 	case len(s.Cases) == 0:
 		return errors.New("nothing is wanted")
-	case s.Has(Fix) && (s.Harm.isEmpty() || s.Fixed.isEmpty()):
-		return errors.New("a hazard must say what its harm is, and what the fix does")
+	case s.Has(Fix) && (s.At == "" || s.Harm.isEmpty() || s.Fixed.isEmpty()):
+		return errors.New("a hazard must say where it is reported, what its harm is, and what the fix does")
 	case !s.Has(Fix) && (s.Stops || !s.Harm.isEmpty() || !s.Fixed.isEmpty()):
 		return errors.New("without fix.yaml a scenario is only previewed, so its outcomes would not be checked")
 	}
@@ -195,5 +206,5 @@ func (s *Scenario) validate() error {
 }
 
 func (o Outcome) isEmpty() bool {
-	return o.Fails == "" && len(o.Writes)+len(o.Never)+len(o.Gone)+len(o.Pods) == 0
+	return o.Fails == "" && len(o.Writes)+len(o.Never)+len(o.Gone)+len(o.Fields)+len(o.Pods) == 0
 }

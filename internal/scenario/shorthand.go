@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,8 +40,8 @@ var kinds = map[string]kind{
 var otherTypes = map[string]string{
 	"Provider": "pulumi:providers:kubernetes",
 	"Bundle":   "kubernetes:yaml/v2:ConfigGroup",
-	"Chart":    "kubernetes:helm.sh/v4:Chart",
 	"Release":  "kubernetes:helm.sh/v3:Release",
+	"Chart":    "kubernetes:helm.sh/v4:Chart",
 }
 
 var (
@@ -169,7 +170,7 @@ func defaultSpec(kind, name string, fields object) object {
 }
 
 func template(labels, fields object) object {
-	metadata := object{"labels": labels}
+	metadata := object{"labels": maps.Clone(labels)}
 	if annotations, ok := take(fields, "podAnnotations")["podAnnotations"]; ok {
 		metadata["annotations"] = annotations
 	}
