@@ -205,15 +205,11 @@ func (f *needFinder) each(o *kube.Object, visit func(need)) {
 		}
 	}
 	for _, configuration := range f.webhooks {
-		if configuration.Owns() && f.new.Intercepts(configuration, o) && !f.servesWebhook(o, configuration) {
+		// What comes before the configuration, such as the webhook's own pods, is not asked.
+		if configuration.Owns() && f.new.Intercepts(configuration, o) && !f.ordering().Follows(configuration.Resource, o.Resource) {
 			visit(need{by: o, target: configuration.Resource, why: "must pass its admission webhook", yields: true})
 		}
 	}
-}
-
-// servesWebhook reports whether o belongs to the webhook's own machinery, which has to come before it.
-func (f *needFinder) servesWebhook(o, configuration *kube.Object) bool {
-	return f.ordering().Follows(configuration.Resource, o.Resource)
 }
 
 func (f *needFinder) installersOf(o *kube.Object) []*graph.Resource {
@@ -222,7 +218,11 @@ func (f *needFinder) installersOf(o *kube.Object) []*graph.Resource {
 	}
 	serving, ok := f.servedBy[o.Kind]
 	if !ok {
-		serving = slices.DeleteFunc(slices.Clone(f.installers), func(r *graph.Resource) bool { return !kube.Serves(r, o.Kind) })
+		serving = slices.DeleteFunc(slices.Clone(f.installers), func(r *graph.Resource) bool {
+			// A preview has a Release's list of objects only in its old state.
+			step := f.graph.Step(r)
+			return !kube.Serves(r, o.Kind) && (step == nil || step.Old == nil || !kube.Serves(step.Old, o.Kind))
+		})
 		f.servedBy[o.Kind] = serving
 	}
 	serving = slices.DeleteFunc(slices.Clone(serving), func(r *graph.Resource) bool {
