@@ -151,8 +151,14 @@ func (o *Object) DeletesFirst(old *Object) bool {
 	same := func(a, b *graph.Value) bool {
 		return a.Identity() == b.Identity() || a.Is(graph.Hidden) || b.Is(graph.Hidden)
 	}
-	return !o.AutoNamed && !o.IsHelm() && !o.ObjectName.Is(graph.Unknown) &&
+	return (!o.AutoNamed || o.MistakenForFixed()) && !o.IsHelm() && !o.ObjectName.Is(graph.Unknown) &&
 		same(o.ObjectName, old.ObjectName) && same(o.Namespace, old.Namespace)
+}
+
+// MistakenForFixed reports whether a preview takes a generated name for a fixed one, which the update
+// will not. One unknown annotation keeps the provider from reading any, pulumi.com/autonamed included.
+func (o *Object) MistakenForFixed() bool {
+	return o.HasGeneratedName() && o.Inputs.Get("metadata", "annotations").Holds(graph.Unknown)
 }
 
 // HoldsState reports whether deleting the object loses data or other objects.

@@ -35,6 +35,7 @@ func (p *Planner) Adopt(reported []Reported) {
 			p.explain(step, reported[i])
 		}
 		if step.Op == graph.Replace && step.DeleteFirst && step.Old != nil {
+			p.doubtOrder(step)
 			roots = append(roots, step)
 		}
 	}

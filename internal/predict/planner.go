@@ -160,6 +160,7 @@ func (p *Planner) compare(step *graph.Step) {
 	// The engine knows a victim by its URN, so one that returns under another is planned afresh.
 	if recreated := step.Root != nil && step.New.URN == old.URN; !recreated && p.deletesFirst(step, diffed) {
 		step.DeleteFirst = true
+		p.doubtOrder(step)
 		p.cascade(step, func(edge graph.Victim) bool { return p.forces(edge, step) }, func(graph.Victim) bool { return true })
 	}
 	step.DeleteFirst = step.DeleteFirst || step.Root != nil
@@ -262,6 +263,13 @@ func (p *Planner) deletesFirst(step *graph.Step, diffed bool) bool {
 	// The provider chooses the order only for a replacement that its own diff asks for.
 	asks := slices.ContainsFunc(step.Changes, func(c graph.Change) bool { return providerReplaces(is, c) })
 	return is.NamedVerbatim() || (diffed && asks && is.DeletesFirst(was))
+}
+
+// doubtOrder marks a replacement that is delete-first only while a value is unknown.
+func (p *Planner) doubtOrder(step *graph.Step) {
+	if is := p.new.Object(step.New); is != nil && step.New.DeleteBeforeReplace == nil && step.Root == nil && is.MistakenForFixed() {
+		step.Doubt = max(step.Doubt, graph.UnknownValue)
+	}
 }
 
 func (p *Planner) oldEdges() *Cascades {

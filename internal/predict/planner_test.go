@@ -49,6 +49,8 @@ func TestStepOfOneResource(t *testing.T) {
 		edit("stringData left unfolded", secret("data: {k: YQ==}"), secret("stringData: {k: UNKNOWN}"), "delete-first s?"),
 		edit("quantity left as spelt", job("500m"), job("0.5", set("metadata.labels", "UNKNOWN")), "delete-first job?"),
 		edit("zero value left in", job("1"), job("1", set("spec.template.spec.hostNetwork", "false"), set("metadata.labels", "UNKNOWN")), "delete-first job?"),
+		edit("generated name hidden by an unknown annotation", job("1", autoNamed),
+			job("2", autoNamed, set("metadata.annotations.a", "UNKNOWN")), "delete-first job?"),
 		edit("quantity edited", job("500m"), job("1"), "delete-first job"),
 	})
 }
