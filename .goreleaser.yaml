@@ -9,7 +9,7 @@ builds:
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
     ldflags:
-      - -s -w -X github.com/k8sguard/k8sguard/internal/version.release=v{{ .Version }}
+      - -s -w -X github.com/k8sguard/k8sguard/internal/version.release={{ .Version }}
     mod_timestamp: "{{ .CommitTimestamp }}"
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
@@ -24,7 +24,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, docs/**/*, schema/*]
+    files: [LICENSE, README.md, docs/*.md, docs/rules/*, schema/*]
 
 checksum:
   name_template: checksums.txt

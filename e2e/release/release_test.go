@@ -19,8 +19,8 @@ import (
 func TestMain(m *testing.M) { os.Exit(bed.Main(m)) }
 
 const (
-	tag  = "v0.1.0"
-	page = "docs/install.md"
+	version = "0.1.0"
+	page    = "docs/install.md"
 )
 
 const program = `resources:
@@ -61,7 +61,7 @@ func publish(t *testing.T, stack *bed.Stack) string {
 		must(t, errors.Join(err, os.MkdirAll(filepath.Dir(filepath.Join(origin, name)), 0o755)))
 		must(t, os.WriteFile(filepath.Join(origin, name), content, 0o644))
 	}
-	manual.Shell(stack, origin, "git init -q; git add .; git commit -qm release; git tag "+tag).MustSucceed()
+	manual.Shell(stack, origin, "git init -q; git add .; git commit -qm release; git tag v"+version).MustSucceed()
 	return origin
 }
 
@@ -69,8 +69,8 @@ func publish(t *testing.T, stack *bed.Stack) string {
 func doesItsJob(t *testing.T, stack *bed.Stack, bin string) {
 	t.Helper()
 	stack = manual.OnPath(stack, bin)
-	if got := manual.Shell(stack, stack.Dir, "k8sguard version").MustSucceed().Stdout; got != "k8sguard "+tag+"\n" {
-		t.Errorf("the version is %q, want %s", got, tag)
+	if got := manual.Shell(stack, stack.Dir, "k8sguard version").MustSucceed().Stdout; got != "k8sguard "+version+"\n" {
+		t.Errorf("the version is %q, want %s", got, version)
 	}
 	for command := range strings.Lines(manual.Block(t, page, "k8sguard preview")) {
 		if result := manual.Shell(stack, stack.Dir, command).MustFail(); !strings.Contains(result.Stdout, "this update deletes Deployment release/web") {
@@ -95,7 +95,9 @@ func TestInstalling(t *testing.T) {
 
 	t.Run("from a git URL", func(t *testing.T) {
 		stack, bin := stack.For(t), t.TempDir()
-		manual.Shell(stack.WithEnv("K8SGUARD_URL="+url, "GOBIN="+bin), work, manual.Block(t, page, "git clone")).MustSucceed()
+		t.Cleanup(func() { _ = os.RemoveAll(checkout) })
+		// The version comes from git, which a machine's own GOFLAGS may have turned off.
+		manual.Shell(stack.WithEnv("K8SGUARD_URL="+url, "GOBIN="+bin, "GOFLAGS=-buildvcs=auto"), work, manual.Block(t, page, "git clone")).MustSucceed()
 		must(t, os.RemoveAll(checkout))
 		doesItsJob(t, stack, bin)
 	})
@@ -105,7 +107,7 @@ func TestInstalling(t *testing.T) {
 		stack, home := stack.For(t), t.TempDir()
 		manual.Shell(stack.WithEnv("URL="+url), work, `git clone -q "$URL" k8sguard; cd k8sguard; git remote set-url origin https://example.com/acme/k8sguard; goreleaser check`).MustSucceed()
 		config := stack.WriteFile("goreleaser.yaml", forThisPlatform(t))
-		manual.Shell(stack.WithEnv("CONFIG="+config), checkout, `goreleaser release --clean --skip=publish --config "$CONFIG"`).MustSucceed()
+		manual.Shell(stack.WithEnv("CONFIG="+config, "GOFLAGS=-buildvcs=false"), checkout, `goreleaser release --clean --skip=publish --config "$CONFIG"`).MustSucceed()
 		bin := filepath.Join(home, ".local", "bin")
 		must(t, os.MkdirAll(bin, 0o755))
 		unpack := strings.Replace(manual.Block(t, page, "tar -xzf"), "linux_amd64", runtime.GOOS+"_"+runtime.GOARCH, 1)
