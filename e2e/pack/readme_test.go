@@ -17,7 +17,7 @@ import (
 var record = flag.Bool("record", false, "rewrite examples/recorded/preview.json")
 
 // hostPosition is the part of a source position that says where the language host was built.
-var hostPosition = regexp.MustCompile(`project:///[^"]*/(github\.com/pulumi/)`)
+var hostPosition = regexp.MustCompile(`project:///[^"]*/(pkg/mod/|src/runtime/)`)
 
 // TestReadmeExample holds the README's first output to the recording, and the recording to the real engine.
 func TestReadmeExample(t *testing.T) {
@@ -32,7 +32,7 @@ func TestReadmeExample(t *testing.T) {
 	stack.WriteFile("Pulumi.yaml", program)
 	preview := stack.Preview(append(strings.Fields(load.CompletePreviewFlags), "--json")...).MustSucceed().Stdout
 	if *record {
-		scrubbed := hostPosition.ReplaceAllString(preview, "project:///../go/pkg/mod/$1")
+		scrubbed := hostPosition.ReplaceAllString(preview, "project:///../go/$1")
 		if err := os.WriteFile(filepath.Join(bed.Root(t), recording), []byte(scrubbed), 0o644); err != nil {
 			t.Fatal(err)
 		}

@@ -135,6 +135,9 @@ func (a *assembly) readSteps(steps []previewStep) {
 			s.old.Gone = s.old.Gone && showsReplacements && !deletedByPreview[identityOf(s.old)]
 			s.old.Condemned = false
 			r.Old = a.previous(s.old)
+			if op == graph.Same && s.new.Outputs == nil {
+				s.new.Outputs = s.old.Outputs
+			}
 		}
 		a.add(r)
 	}
@@ -243,7 +246,12 @@ func (a *assembly) unlisted() []*predict.Reported {
 	}
 	var same []*predict.Reported
 	for _, old := range a.graph.Old.Resources() {
-		if a.stepped[old] == nil && !old.Condemned && !registered[old.URN] {
+		switch {
+		case a.stepped[old] != nil || old.Condemned || registered[old.URN]:
+		case old.Gone:
+			// One that is gone and still wanted has a step, so the program has dropped this one.
+			same = append(same, &predict.Reported{Op: graph.Delete, Old: old})
+		default:
 			same = append(same, &predict.Reported{Op: graph.Same, Old: old, New: new(*old)})
 		}
 	}
