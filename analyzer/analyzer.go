@@ -40,7 +40,7 @@ func run(pass *analysis.Pass) (any, error) {
 		imports = append(imports, imported.Path())
 	}
 	module := program.FindModule(dir)
-	if !source.Matters(module, imports) {
+	if !module.Matters(imports) {
 		return nil, nil
 	}
 	g, err := gate.Load(dir)

@@ -27,7 +27,7 @@ port := pulumi.Int(nodePort)`,
 	eachObject: func(p *pass, o *kube.Object) {
 		p.reportMarks(o, graph.UnguardedRead, func(mark graph.PlacedMark) (finding.Finding, bool) {
 			return finding.Finding{
-				Message: mark.Detail + " of " + o.String() + " is assigned by the cluster and can be absent in a preview, where this read panics",
+				Message: mark.Detail + " of " + o.String() + " is assigned by the cluster and can be absent in a preview, where this read panics or gives zero",
 				Fix:     "check that it is there before you read it, or set the field in the args",
 			}, true
 		})

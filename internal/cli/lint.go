@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/tools/go/packages"
 
 	"github.com/k8sguard/k8sguard/internal/config"
 	"github.com/k8sguard/k8sguard/internal/files"
@@ -63,64 +63,70 @@ type linter struct {
 	patterns  []string
 }
 
-// errNotCompiled is followed by the compiler's words.
-var errNotCompiled = errors.New("the code does not compile")
-
-func (l *linter) list(ctx context.Context) ([]*packages.Package, error) {
-	query := program.Query{Dir: l.dir, Patterns: l.patterns}
-	if l.tags != "" {
-		query.BuildFlags = []string{"-tags=" + l.tags}
-	}
-	listed, err := program.List(ctx, query)
-	switch {
-	case err != nil && slices.ContainsFunc(listed, func(p *packages.Package) bool { return len(p.GoFiles) > 0 }):
-		return nil, withLog{errNotCompiled, err.Error()}
-	case err != nil:
-		return nil, withLog{fmt.Errorf("the go command cannot load %s", strings.Join(l.patterns, " ")), strings.TrimSpace(err.Error())}
-	}
-	if listed = slices.DeleteFunc(listed, func(p *packages.Package) bool { return len(p.GoFiles) == 0 }); len(listed) == 0 {
-		return nil, fmt.Errorf("no Go packages match %s", strings.Join(l.patterns, " "))
-	}
-	return listed, nil
-}
-
 // check sets the session's findings, and returns the fixes for those that have one.
 func (l *linter) check(ctx context.Context, s *session) ([]*fix.Fix, error) {
+	fixes, err := l.checkPackages(ctx, s)
+	if broken, ok := errors.AsType[*program.CompileError](err); ok {
+		here := files.Real(".") + string(filepath.Separator)
+		return nil, withLog{errNotCompiled, strings.ReplaceAll(broken.Error(), here, "")}
+	}
+	return fixes, err
+}
+
+var errNotCompiled = errors.New("the code does not compile")
+
+func (l *linter) checkPackages(ctx context.Context, s *session) ([]*fix.Fix, error) {
 	s.findings, s.notes = nil, nil
-	listed, err := l.list(ctx)
+	goCommand := program.Go{Dir: l.dir}
+	if l.tags != "" {
+		goCommand.Flags = []string{"-tags=" + l.tags}
+	}
+	if info, err := os.Stat(l.dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("--cwd %s is not a directory", l.dir)
+	}
+	listed, err := goCommand.Find(ctx, l.patterns...)
 	if err != nil {
 		return nil, err
+	}
+	if listed = slices.DeleteFunc(listed, func(p *program.Listed) bool { return len(p.Files()) == 0 }); len(listed) == 0 {
+		return nil, fmt.Errorf("no Go packages match %s", strings.Join(l.patterns, " "))
 	}
 	if err := s.open(l.configDir(listed)); err != nil {
 		return nil, err
 	}
 	named := map[string]bool{}
+	modules, members := map[string]*program.Module{}, map[string][]*program.Listed{}
 	for _, p := range listed {
-		named[p.PkgPath] = true
-		s.gate.SawFiles(p.GoFiles...)
+		named[p.ImportPath] = true
+		s.gate.SawFiles(p.Files()...)
+		module := program.FindModule(p.Dir)
+		module.Go = goCommand
+		modules[module.Dir], members[module.Dir] = module, append(members[module.Dir], p)
 	}
-	modules := map[string]*program.Module{}
 	var fixes []*fix.Fix
 	checked := 0
-	for _, p := range listed {
-		module := program.FindModule(p.Dir)
-		if !source.Matters(module, slices.Collect(maps.Keys(p.Imports))) {
-			continue
-		}
-		if modules[module.Dir] == nil {
-			module.Learn(listed)
-			modules[module.Dir] = module
-		}
-		module = modules[module.Dir]
-		report, err := checkPackage(module, p, s)
-		if err != nil {
+	for _, dir := range slices.Sorted(maps.Keys(modules)) {
+		module := modules[dir]
+		if err := module.Prepare(ctx, members[dir]); err != nil {
 			return nil, err
 		}
-		checked++
-		for _, f := range report.Findings {
-			s.findings = append(s.findings, f.Finding)
-			if f.Cure != nil && named[f.Cure.Package.Types.Path()] {
-				fixes = append(fixes, f.Cure)
+		for _, p := range members[dir] {
+			if len(p.CgoFiles) > 0 && module.Matters(p.Imports) {
+				s.notes = append(s.notes, p.ImportPath+" was not checked, because it uses cgo; go vet -vettool can check it")
+			}
+			if !module.Reads(p) {
+				continue
+			}
+			report, err := checkPackage(module, p, s)
+			if err != nil {
+				return nil, err
+			}
+			checked++
+			for _, f := range report.Findings {
+				s.findings = append(s.findings, f.Finding)
+				if f.Cure != nil && named[f.Cure.Package.Types.Path()] {
+					fixes = append(fixes, f.Cure)
+				}
 			}
 		}
 	}
@@ -130,10 +136,10 @@ func (l *linter) check(ctx context.Context, s *session) ([]*fix.Fix, error) {
 	return fixes, nil
 }
 
-func checkPackage(module *program.Module, p *packages.Package, s *session) (source.Report, error) {
-	pkg, err := module.Check(program.UnitOf(p))
+func checkPackage(module *program.Module, p *program.Listed, s *session) (source.Report, error) {
+	pkg, err := module.Load(p)
 	if err != nil {
-		return source.Report{}, fmt.Errorf("cannot read %s: %w", p.PkgPath, err)
+		return source.Report{}, err
 	}
 	report, err := source.Check(module, pkg, s.gate)
 	here := files.Real(".")
@@ -150,7 +156,7 @@ func checkPackage(module *program.Module, p *packages.Package, s *session) (sour
 }
 
 // configDir is the directory that holds all the packages if a configuration applies there.
-func (l *linter) configDir(listed []*packages.Package) string {
+func (l *linter) configDir(listed []*program.Listed) string {
 	common := listed[0].Dir
 	for _, p := range listed {
 		for _, inside := files.Inside(common, p.Dir); !inside && common != filepath.Dir(common); _, inside = files.Inside(common, p.Dir) {

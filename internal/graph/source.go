@@ -23,6 +23,8 @@ type ResourceSource struct {
 	PossibleDependencies []URN
 	// OpenOptions is set if options out of view may add a provider, a parent or ignoreChanges.
 	OpenOptions bool
+	// UnseenOptions identifies those options. Resources that differ in it may be in different clusters.
+	UnseenOptions string
 	// LateChildren is set on a component that registers its children after its constructor returns.
 	LateChildren bool
 	// MadeBy are the components whose constructors created the resource, as their child or not.

@@ -29,8 +29,6 @@ type Finding struct {
 	stack *eval.Stack
 	// cause is the place to edit, which is Node unless it is in another package.
 	cause eval.Place
-	// rawLocation is the stack's own location of the cause.
-	rawLocation *graph.Location
 }
 
 // Line is the finding for a driver that shows one line of text.
@@ -51,9 +49,6 @@ type Gap struct {
 	Node     ast.Node
 	Location *graph.Location
 }
-
-// Matters reports whether a package with these imports is worth loading.
-func Matters(module *program.Module, imports []string) bool { return eval.Matters(module, imports) }
 
 // Check evaluates the package and returns the findings that neither its comments nor the gate suppress.
 func Check(module *program.Module, pkg *program.Package, g *gate.Gate) (Report, error) {
@@ -105,11 +100,15 @@ func place(f finding.Finding, stack *eval.Stack, module *program.Module, home *p
 		f.Location = f.Resource.Location
 		trail = stack.Trail(f.Location)
 	}
-	placed := Finding{Finding: f, stack: stack, cause: trail[0], rawLocation: f.Location}
+	placed := Finding{Finding: f, stack: stack, cause: trail[0]}
+	f.Location = trail[0].Location()
 	// A URN made up for the graph names nothing in any stack.
 	placed.URN, placed.Related = "", slices.Clone(f.Related)
 	for i := range placed.Related {
 		placed.Related[i].URN = ""
+		if trail := stack.Trail(f.Related[i].Location); len(trail) > 0 {
+			placed.Related[i].Location = trail[0].Location()
+		}
 	}
 	call := trail[slices.IndexFunc(trail, func(p eval.Place) bool { return p.Package == home })]
 	if placed.Node = call.Node; call != trail[0] {
@@ -129,11 +128,12 @@ func distinct(found []Finding) []Finding {
 	type key struct {
 		rule  string
 		cause eval.Place
+		node  ast.Node
 	}
 	index := map[key]int{}
 	var kept []Finding
 	for _, f := range found {
-		k := key{f.Rule, f.cause}
+		k := key{f.Rule, f.cause, f.Node}
 		if i, seen := index[k]; !seen {
 			index[k], kept = len(kept), append(kept, f)
 		} else if f.Severity == finding.Error && kept[i].Severity != finding.Error {

@@ -18,7 +18,7 @@ type curer struct {
 	home   *program.Package
 	stacks []*eval.Stack
 	// risky holds the marked places at which a changed value would replace something or raise another finding.
-	risky map[graph.Location]bool
+	risky map[eval.Place]bool
 }
 
 func newCurer(stacks []*eval.Stack, home *program.Package) *curer {
@@ -28,11 +28,11 @@ func newCurer(stacks []*eval.Stack, home *program.Package) *curer {
 func (c *curer) cure(f Finding) *fix.Fix {
 	switch f.Rule {
 	case "unstable-order":
-		if c.canChange(f.rawLocation) {
+		if c.canChange(f.cause) {
 			return c.fixer.SortedKeys(f.cause.Package, f.cause.Node)
 		}
 	case "output-as-string":
-		if c.canChange(f.rawLocation) && f.cause.Package == c.home {
+		if c.canChange(f.cause) && f.cause.Package == c.home {
 			return c.fixer.Sprintf(c.home, f.cause.Node)
 		}
 	case "autoscaler-conflict":
@@ -79,14 +79,14 @@ func variableName(r *graph.Resource) string {
 }
 
 // canChange reports whether the value made at a marked place can be changed without a look.
-func (c *curer) canChange(at *graph.Location) bool {
+func (c *curer) canChange(at eval.Place) bool {
 	if c.risky == nil {
-		c.risky = map[graph.Location]bool{}
+		c.risky = map[eval.Place]bool{}
 		for _, stack := range c.stacks {
 			c.findRisks(stack)
 		}
 	}
-	return !c.risky[*at]
+	return !c.risky[at]
 }
 
 func (c *curer) findRisks(stack *eval.Stack) {
@@ -101,7 +101,7 @@ func (c *curer) findRisks(stack *eval.Stack) {
 			replaces := o == nil || len(mark.Path) == 0 || mark.Path[0].Key == "__name" ||
 				slices.ContainsFunc(o.ReplacingFields(), func(field graph.Path) bool { return field.Overlaps(mark.Path) })
 			if replaces || slices.ContainsFunc(stack.Formatted(mark.Location), startsCascade) || stack.Expands(mark.Location) {
-				c.risky[*mark.Location] = true
+				c.risky[stack.Trail(mark.Location)[0]] = true
 			}
 		}
 	}

@@ -31,7 +31,7 @@ func (e *evaluator) collectionFunction(name string, c *invocation) *value {
 	case "sort.Ints", "sort.Slice", "sort.SliceStable", "sort.Sort", "sort.Stable", "slices.SortFunc", "slices.SortStableFunc":
 		// The Sort method of sort.StringSlice has its list as the receiver.
 		e.sortInPlace(cmp.Or(c.receiver, first), false)
-	case "sort.Reverse", "slices.Values", "slices.All", "slices.Clip", "slices.Grow", "maps.All":
+	case "sort.Reverse", "slices.Values", "slices.All", "slices.Clip", "slices.Grow":
 		return first
 	case "slices.Sorted", "slices.SortedFunc", "slices.SortedStableFunc":
 		if first.kind == kindFunction {
@@ -77,8 +77,8 @@ func (e *evaluator) collectionFunction(name string, c *invocation) *value {
 		return pointerTo(e.newCell(first, site{}))
 	case "lo.Ternary":
 		return e.pick(first, c.arg(1), c.arg(2))
-	case "maps.Clone":
-		return e.copyEntries(e.newDict(first.typ), first, c)
+	case "maps.Clone", "maps.All":
+		return e.copyEntries(e.newDict(nil), first, c)
 	case "maps.Copy":
 		e.copyEntries(first, c.arg(1), c)
 	case "slices.Contains", "slices.Index", "slices.Equal", "lo.Contains", "lo.FromPtr":

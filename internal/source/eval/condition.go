@@ -245,7 +245,7 @@ func (e *evaluator) hasType(v *value, t types.Type) *value {
 		switch {
 		case v.kind == kindNil:
 			return no
-		case v.output && e.isOutput(t) && types.IsInterface(t):
+		case v.output && e.isOutput(t):
 			return yes
 		case v.output && !e.isOutput(t) && !types.IsInterface(t):
 			return no

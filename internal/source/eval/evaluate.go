@@ -104,16 +104,6 @@ func (e *evaluator) spend(steps int) {
 	}
 }
 
-// Matters reports whether a package with these imports can register a Kubernetes resource.
-func Matters(module *program.Module, imports []string) bool {
-	has := func(prefix string) bool {
-		return slices.ContainsFunc(imports, func(path string) bool { return strings.HasPrefix(path, prefix) })
-	}
-	return has(kubernetesSDK) || (has(pulumiSDK) && slices.ContainsFunc(imports, func(path string) bool {
-		return module.Holds(path) || strings.Contains(path, "/kubernetes/")
-	}))
-}
-
 // Package evaluates every function of the package that can register a resource.
 func Package(module *program.Module, pkg *program.Package) (Result, error) {
 	s := &session{module: module, home: pkg, entered: map[ast.Node]bool{}, outputTypes: map[types.Type]bool{}}
@@ -194,7 +184,7 @@ func (e *evaluator) callLeftovers() {
 // inNewStack runs a program of its own, whose resources have nothing to do with those so far.
 func (e *evaluator) inNewStack(run func()) {
 	outer, task, transformed := e.stack, e.task, e.transformed
-	e.stack, e.task, e.transformed = newStack(), nil, false
+	e.stack, e.task, e.transformed = newStack(e.home), nil, false
 	e.result.Stacks = append(e.result.Stacks, e.stack)
 	run()
 	e.stack, e.task, e.transformed = outer, task, transformed

@@ -60,7 +60,7 @@ func (e *evaluator) orderSince(born int) *mark {
 // noteGrowth sees x = append(x, ...) and s += ... in a pass that comes in map order.
 func (e *evaluator) noteGrowth(c *cell, v *value) {
 	for _, l := range e.loops {
-		if l.order == nil || c.keyed || c.born > l.start || c.readAt < l.pass || v.grown < l.pass || e.pinned(l) {
+		if l.order == nil || c.keyed || c.born > l.start || c.readAt < l.pass || v.grown <= l.pass || e.pinned(l) {
 			continue
 		}
 		i := slices.IndexFunc(l.grown, func(g *growth) bool { return g.cell == c })

@@ -30,6 +30,9 @@ func (e *evaluator) applyOptions(r *resource, given *value) *options {
 		// The last Parent wins, but on other branches it may be an earlier one.
 		node.Parent, r.provider = parent.node.URN, parent.provider
 		node.Source.OpenOptions = node.Source.OpenOptions || parent.node.Source.OpenOptions
+		if !strings.Contains(node.Source.UnseenOptions, parent.node.Source.UnseenOptions) {
+			node.Source.UnseenOptions += parent.node.Source.UnseenOptions
+		}
 		if len(o.parents) > 1 && parent.node.Custom {
 			r.mayDependOn([]*resource{parent})
 		}
@@ -69,12 +72,21 @@ func (o *options) elements(v *value, do func(*value)) {
 // unknown takes something that is out of view for an edge to all that it could hold.
 func (o *options) unknown(v *value) { o.r.mayDependOn(o.e.gather(v).resources()) }
 
+// unseen takes something that is out of view for any option at all.
+func (o *options) unseen(v *value) {
+	source := o.r.node.Source
+	if id := o.e.identity(v); !strings.Contains(source.UnseenOptions, id) {
+		source.UnseenOptions += id
+	}
+	source.OpenOptions = true
+	o.unknown(v)
+}
+
 func (o *options) apply(option *value) {
 	e, node := o.e, o.r.node
 	if option.kind != kindOption {
 		if option.kind != kindNil {
-			node.Source.OpenOptions = true
-			o.unknown(option)
+			o.unseen(option)
 		}
 		return
 	}
@@ -129,8 +141,7 @@ func (o *options) parent(v *value) {
 		}
 		o.parents = append(o.parents, parent)
 	} else if v.kind != kindNil {
-		o.r.node.Source.OpenOptions = true
-		o.unknown(v)
+		o.unseen(v)
 	}
 }
 
@@ -145,7 +156,7 @@ func (o *options) provider(v *value) {
 		case v.kind != kindSymbol || (named != nil && !ofKubernetes && !types.IsInterface(v.typ)):
 			return
 		case !ofKubernetes && !strings.HasPrefix(o.r.node.Type, "kubernetes:"):
-			o.r.node.Source.OpenOptions = true
+			o.unseen(v)
 			return
 		}
 		p = e.providerOutOfView(v, o.r.at)

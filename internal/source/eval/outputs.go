@@ -33,6 +33,13 @@ func (e *evaluator) outputMethod(c *invocation) *value {
 	switch {
 	case name == "ApplyT" || name == "Apply":
 		return e.apply(c.last(), c, receiver)
+	case name == "Elem" && receiver.origin != nil && assignedField(receiver.origin) != "":
+		// Elem gives zero for nil, which does harm only where it becomes another resource's input.
+		m := e.newMark(graph.UnguardedRead, c.at, assignedField(receiver.origin))
+		if m.origin = receiver.origin; m.detail == "status" {
+			return receiver
+		}
+		return receiver.with(marked(m))
 	case name == "Elem" || name == "Untyped" || (strings.HasPrefix(name, "As") && strings.HasSuffix(name, "Output")):
 		return e.deref(receiver)
 	case name == "Index":
@@ -232,8 +239,28 @@ func (e *evaluator) outputAt(r *resource, path, holder string) *value {
 // noteChecked records that the program has asked whether an output is nil or empty.
 func (e *evaluator) noteChecked(v *value) {
 	if v.origin != nil {
-		e.checked[origin{v.origin.resource, v.origin.path}] = true
+		e.checked[*v.origin] = true
 	}
+}
+
+// assignedField names the field if the output is one that the cluster fills in.
+func assignedField(o *origin) string {
+	node := o.resource.node
+	spec := node.Inputs.Get("spec")
+	switch service := node.Type == "kubernetes:core/v1:Service"; {
+	case node.External || strings.HasPrefix(node.Type, "kubernetes:helm.sh/"):
+	case strings.HasPrefix(o.path, ".Status"):
+		return "status"
+	case service && strings.HasPrefix(o.path, ".Spec.ClusterIP") && spec.Get("clusterIP") == nil:
+		return "clusterIP"
+	case service && o.path == ".Spec.Ports.NodePort" && spec.Get("ports").Closed():
+		for _, port := range spec.Get("ports").Items() {
+			if port.Get("nodePort") == nil {
+				return "nodePort"
+			}
+		}
+	}
+	return ""
 }
 
 // noteUnguarded sees a dereference or index of what the cluster may not have filled in.
@@ -241,22 +268,8 @@ func (e *evaluator) noteUnguarded(v *value, at site) {
 	if v.origin == nil || e.checked[*v.origin] {
 		return
 	}
-	r, field := v.origin.resource, ""
-	spec := r.node.Inputs.Get("spec")
-	switch path, service := v.origin.path, r.node.Type == "kubernetes:core/v1:Service"; {
-	case strings.HasPrefix(path, ".Status") && !strings.HasPrefix(r.node.Type, "kubernetes:helm.sh/"):
-		field = "status"
-	case service && strings.HasPrefix(path, ".Spec.ClusterIP") && spec.Get("clusterIP") == nil:
-		field = "clusterIP"
-	case service && path == ".Spec.Ports.NodePort" && spec.Get("ports").Closed():
-		for _, port := range spec.Get("ports").Items() {
-			if port.Get("nodePort") == nil {
-				field = "nodePort"
-			}
-		}
-	}
 	// One chain of indexes and dereferences is one mistake.
-	if field != "" && !r.node.External && (r.unguardedIn != at.frame || r.unguardedField != field) {
+	if r, field := v.origin.resource, assignedField(v.origin); field != "" && (r.unguardedIn != at.frame || r.unguardedField != field) {
 		r.unguardedIn, r.unguardedField = at.frame, field
 		e.markResource(r, e.newMark(graph.UnguardedRead, at, field))
 	}

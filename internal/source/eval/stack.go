@@ -3,6 +3,7 @@ package eval
 import (
 	"go/ast"
 	"slices"
+	"strconv"
 
 	"github.com/k8sguard/k8sguard/internal/graph"
 	"github.com/k8sguard/k8sguard/internal/source/program"
@@ -13,6 +14,7 @@ import (
 type Stack struct {
 	Graph *graph.Graph
 
+	home      *program.Package
 	resources map[*graph.Resource]*resource
 	names     map[string]int
 	providers map[string]*resource
@@ -22,8 +24,9 @@ type Stack struct {
 	expands   map[*graph.Location]bool
 }
 
-func newStack() *Stack {
+func newStack(home *program.Package) *Stack {
 	return &Stack{
+		home:      home,
 		Graph:     &graph.Graph{New: graph.NewSnapshot(), FromSource: true},
 		resources: map[*graph.Resource]*resource{}, names: map[string]int{}, providers: map[string]*resource{},
 		locations: map[site]*graph.Location{}, sites: map[*graph.Location]site{}, formatted: map[*graph.Location][]*resource{},
@@ -49,6 +52,14 @@ func (s *Stack) locate(at site) *graph.Location {
 	location := s.locations[at]
 	if location == nil && at.node != nil {
 		location = at.place().Location()
+		// The rules report a location once, and each call that leaves the package is a place of its own.
+		call := at
+		for call.frame.pkg != s.home {
+			call = call.frame.call
+		}
+		if call != at {
+			location.File += " from " + strconv.Itoa(int(call.node.Pos())) + "-" + strconv.Itoa(int(call.node.End()))
+		}
 		s.locations[at], s.sites[location] = location, at
 	}
 	return location
@@ -63,6 +74,7 @@ func (s *Stack) export(m *mark, onBranch bool) graph.Mark {
 }
 
 // Trail returns the node at one of the graph's locations, and then the calls that led to it, innermost first.
+// Show the node's location, not the graph's, which may be only a key.
 func (s *Stack) Trail(location *graph.Location) []Place {
 	var trail []Place
 	for at := s.sites[location]; at.node != nil; at = at.frame.call {

@@ -32,7 +32,7 @@ func (e *evaluator) enterScope() scope {
 // rejoin ends a scope. The paths that go on are ends and those that left for arrival.
 // It reports whether there are any.
 func (e *evaluator) rejoin(s scope, ends []guard, arrival *target) bool {
-	pending := e.exits[:s.exits]
+	pending, direct := e.exits[:s.exits], len(ends)
 	for _, x := range e.exits[s.exits:] {
 		if x.target == arrival {
 			ends = append(ends, x.guard)
@@ -46,7 +46,8 @@ func (e *evaluator) rejoin(s scope, ends []guard, arrival *target) bool {
 	case len(ends) == 0:
 		return false
 	case len(gone) == 0:
-		if len(ends) == 1 && arrival == nil && e.stores != s.stores {
+		// The other paths have failed, so what this one wrote holds from here on.
+		if len(ends) == 1 && direct == 1 && e.stores != s.stores {
 			for _, b := range ends[0][ends[0].shared(s.guard):] {
 				e.guard = e.guard.plus(branch{b.decision, b.arm, assumed})
 			}

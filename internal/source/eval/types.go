@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	pulumiSDK     = "github.com/pulumi/pulumi/sdk/"
-	kubernetesSDK = "github.com/pulumi/pulumi-kubernetes/sdk/"
+	pulumiSDK     = program.PulumiSDK
+	kubernetesSDK = program.KubernetesSDK
 )
 
 // sdkPackage returns the part of an import path after "<sdk>vN/go/".

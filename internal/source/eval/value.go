@@ -99,6 +99,8 @@ type mark struct {
 	sometimes bool
 	// uses are the resources whose outputs were formatted.
 	uses []*resource
+	// origin is the output that was read with no check.
+	origin *origin
 }
 
 // flow is what a value carries besides its content. A nil flow is empty, and none is ever changed.
@@ -302,7 +304,9 @@ func (e *evaluator) derived(operation string, operands ...*value) *value {
 	v := &value{}
 	for _, operand := range operands {
 		operation += "\x00" + e.identity(operand)
-		v.flow = v.flow.join(operand.flow)
+		if v.flow = v.flow.join(operand.flow); operand.kind == kindChoice {
+			v.flow = v.flow.join(e.gather(operand))
+		}
 	}
 	v.text = e.hole(operation)
 	return v

@@ -128,6 +128,12 @@ func (w *wirer) value(v *value, s slot) *graph.Value {
 }
 
 func (w *wirer) mark(out *graph.Value, m *mark) {
+	if m.origin != nil {
+		if !w.e.checked[*m.origin] {
+			w.e.markResource(m.origin.resource, m)
+		}
+		return
+	}
 	exported := w.resource.stack.export(m, len(w.branches()) > 0)
 	if !slices.ContainsFunc(out.Source.Marks, func(seen graph.Mark) bool { return seen.Kind == m.kind && seen.Location == exported.Location }) {
 		out.Source.Marks = append(out.Source.Marks, exported)
@@ -180,7 +186,8 @@ func (w *wirer) symbol(v *value, s slot) *graph.Value {
 			return w.content(shadow, s)
 		}
 	}
-	if !holdsString(s.typ) {
+	// A number that is not known is still there, which an unknown value need not be.
+	if !holdsString(s.typ) && !isNumeric(s.typ) {
 		return graph.NewUnknown()
 	}
 	e.noteSpelling(v)

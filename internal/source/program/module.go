@@ -7,44 +7,65 @@ import (
 	"fmt"
 	"go/ast"
 	"go/parser"
+	"go/scanner"
 	"go/token"
 	"go/types"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/tools/go/gcexportdata"
-	"golang.org/x/tools/go/packages"
+)
+
+// The import paths of the SDKs start with these.
+const (
+	PulumiSDK     = "github.com/pulumi/pulumi/sdk/"
+	KubernetesSDK = "github.com/pulumi/pulumi-kubernetes/sdk/"
 )
 
 // Module loads a module's packages on demand. It is safe for concurrent use.
+//
+// Compiling even a small package that imports the Kubernetes SDK takes seconds, and type-checking it
+// takes milliseconds. So the module's Pulumi code, which is what people are editing, is never compiled
+// for our sake, and all else is read from the build cache.
 type Module struct {
 	// Path and Dir are empty for code outside any module.
 	Path, Dir string
+	// Go may be replaced before anything is loaded.
+	Go Go
 
-	mu        sync.Mutex
-	fset      *token.FileSet
-	listed    map[string]*packages.Package
-	imported  map[string]*types.Package
-	helpers   map[string]*Package
+	mu    sync.Mutex
+	fset  *token.FileSet
+	found map[string]*Listed
+	// exports are the files of the compiled packages.
+	exports  map[string]string
+	imported map[string]*types.Package
+	// shared are the packages that others import, and helpers those of them that are loaded.
+	shared   map[string]bool
+	helpers  map[string]*Package
+	checking map[string]bool
+	read     map[string]time.Time
+
 	generated map[string]bool
 	tokens    map[string]map[string]string
-	read      map[string]time.Time
 }
 
 // FindModule returns the module that holds the directory, with nothing loaded.
 func FindModule(dir string) *Module {
 	m := &Module{
-		fset: token.NewFileSet(), listed: map[string]*packages.Package{}, imported: map[string]*types.Package{},
-		helpers: map[string]*Package{}, generated: map[string]bool{}, tokens: map[string]map[string]string{},
-		read: map[string]time.Time{},
+		Go: Go{Dir: dir}, fset: token.NewFileSet(), found: map[string]*Listed{}, exports: map[string]string{},
+		imported: map[string]*types.Package{}, shared: map[string]bool{}, helpers: map[string]*Package{},
+		checking: map[string]bool{}, read: map[string]time.Time{},
+		generated: map[string]bool{}, tokens: map[string]map[string]string{},
 	}
 	for ; ; dir = filepath.Dir(dir) {
 		if content, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
-			m.Path, m.Dir = modfile.ModulePath(content), dir
+			m.Path, m.Dir, m.Go.Dir = modfile.ModulePath(content), dir, dir
 			return m
 		}
 		if dir == filepath.Dir(dir) {
@@ -59,6 +80,22 @@ func (m *Module) Holds(path string) bool {
 	return m.Path != "" && ok && (rest == "" || rest[0] == '/')
 }
 
+// Matters reports whether a package with these imports can register a Kubernetes resource.
+func (m *Module) Matters(imports []string) bool {
+	has := func(prefix string) bool {
+		return slices.ContainsFunc(imports, func(path string) bool { return strings.HasPrefix(path, prefix) })
+	}
+	// A generated SDK for custom resources has /kubernetes/ in its path.
+	return has(KubernetesSDK) || (has(PulumiSDK) && slices.ContainsFunc(imports, func(path string) bool {
+		return m.Holds(path) || strings.Contains(path, "/kubernetes/")
+	}))
+}
+
+// Reads reports whether the package is one to check. The compiler vouches for the others.
+func (m *Module) Reads(l *Listed) bool {
+	return l.written && len(l.CgoFiles) == 0 && m.Matters(l.Imports)
+}
+
 // Stale reports whether a file has changed since it was loaded.
 func (m *Module) Stale() bool {
 	m.mu.Lock()
@@ -71,158 +108,206 @@ func (m *Module) Stale() bool {
 	return false
 }
 
-// Query says which packages to list.
-type Query struct {
-	Dir      string
-	Patterns []string
-	// BuildFlags go to the go command.
-	BuildFlags []string
-}
-
-// List has the go command compile the packages, and returns them with no syntax or types.
-// The error holds the compiler's messages.
-func List(ctx context.Context, q Query) ([]*packages.Package, error) {
-	listed, err := packages.Load(&packages.Config{
-		Context: ctx, Dir: q.Dir, BuildFlags: q.BuildFlags,
-		Mode: packages.NeedName | packages.NeedFiles | packages.NeedCompiledGoFiles | packages.NeedImports |
-			packages.NeedDeps | packages.NeedExportFile | packages.NeedModule,
-	}, q.Patterns...)
-	if err != nil {
-		return nil, err
-	}
-	var problems []error
-	for p := range packages.Postorder(listed) {
-		for _, problem := range p.Errors {
-			problems = append(problems, errors.New(strings.TrimSpace(strings.TrimPrefix(problem.Error(), "-: "))))
-		}
-	}
-	return listed, errors.Join(problems...)
-}
-
-// Learn tells the module where listed packages and their imports are, which saves it asking.
-func (m *Module) Learn(listed []*packages.Package) {
+// Prepare readies what the packages import, and has the compiler check those that it does not read.
+func (m *Module) Prepare(ctx context.Context, packages []*Listed) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.learn(listed)
-}
-
-func (m *Module) learn(listed []*packages.Package) {
-	for p := range packages.Postorder(listed) {
-		m.listed[p.PkgPath] = p
+	var paths []string
+	for _, l := range packages {
+		if m.found[l.ImportPath] = l; m.Reads(l) || l.ImportPath != "command-line-arguments" {
+			paths = append(paths, l.ImportPath)
+		}
 	}
+	return m.prepare(ctx, paths, "")
 }
 
-// Helper returns one of the module's packages that from uses, or nil if it belongs to another module.
+// prepare finds the module's packages level by level, and then compiles the rest in one go.
+// The helper is to be read even if it does not matter.
+func (m *Module) prepare(ctx context.Context, level []string, helper string) error {
+	seen, toCompile := map[string]bool{"unsafe": true, "C": true}, map[string]bool{}
+	for len(level) > 0 {
+		level = slices.Compact(slices.Sorted(slices.Values(level)))
+		listed, err := m.Go.find(ctx, slices.DeleteFunc(slices.Clone(level), func(path string) bool { return m.found[path] != nil || !m.Holds(path) }))
+		if err != nil {
+			return err
+		}
+		for _, l := range listed {
+			m.found[l.ImportPath] = l
+		}
+		var next []string
+		for _, path := range level {
+			l := m.found[path]
+			switch {
+			case seen[path] || m.helpers[path] != nil:
+			case l != nil && l.Error == nil && (m.Reads(l) || (path == helper && m.owns(l))):
+				for _, imported := range l.Imports {
+					m.shared[imported] = true
+				}
+				next = append(next, l.Imports...)
+			case m.exports[path] == "":
+				toCompile[path] = true
+			}
+			seen[path] = true
+		}
+		level = next
+	}
+	compiled, err := m.Go.compile(ctx, slices.Sorted(maps.Keys(toCompile)))
+	for _, l := range compiled {
+		m.exports[l.ImportPath] = l.Export
+	}
+	return err
+}
+
+func (m *Module) owns(l *Listed) bool {
+	return l != nil && l.Module != nil && l.Module.Path == m.Path && len(l.CgoFiles) == 0
+}
+
+// Helper returns one of the module's packages that from uses, or nil if it is out of view.
 func (m *Module) Helper(path string, from *Package) (*Package, error) {
 	if !m.Holds(path) {
 		return nil, nil
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if p, ok := m.helpers[path]; ok {
-		return p, nil
-	}
-	if m.listed[path] == nil {
-		// One run of the go command serves every helper that the package can reach.
-		patterns := []string{path}
-		for _, imported := range from.Types.Imports() {
-			if m.Holds(imported.Path()) {
-				patterns = append(patterns, imported.Path())
-			}
-		}
-		listed, err := List(context.Background(), Query{Dir: m.Dir, Patterns: patterns})
-		if err != nil {
-			return nil, fmt.Errorf("cannot load %s: %w", path, err)
-		}
-		m.learn(listed)
-	}
-	listed := m.listed[path]
-	if listed == nil || listed.Module == nil || listed.Module.Path != m.Path {
+	if l := m.found[path]; l != nil && !m.owns(l) {
 		return nil, nil
 	}
-	p, err := m.check(UnitOf(listed))
-	if err == nil {
-		m.helpers[path] = p
+	if p := m.helpers[path]; p != nil {
+		return p, nil
+	}
+	// One round of the go command serves every helper that the package can reach.
+	paths := []string{path}
+	for _, imported := range from.Types.Imports() {
+		if m.Holds(imported.Path()) {
+			paths = append(paths, imported.Path())
+		}
+	}
+	if err := m.prepare(context.Background(), paths, path); err != nil || !m.owns(m.found[path]) {
+		return nil, err
+	}
+	m.shared[path] = true
+	return m.load(m.found[path])
+}
+
+// Load type-checks a package after Prepare. It is kept only if another imports it.
+func (m *Module) Load(l *Listed) (*Package, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.load(l)
+}
+
+func (m *Module) load(l *Listed) (*Package, error) {
+	if p := m.helpers[l.ImportPath]; p != nil {
+		return p, nil
+	}
+	if m.checking[l.ImportPath] {
+		return nil, &CompileError{[]string{l.ImportPath + ": import cycle not allowed"}}
+	}
+	m.checking[l.ImportPath] = true
+	defer delete(m.checking, l.ImportPath)
+	goVersion := ""
+	if l.Module != nil && l.Module.GoVersion != "" {
+		goVersion = "go" + l.Module.GoVersion
+	}
+	p, err := m.check(l.ImportPath, l.Files(), goVersion)
+	if err == nil && m.shared[l.ImportPath] {
+		m.helpers[l.ImportPath] = p
 	}
 	return p, err
 }
 
-// Unit is what it takes to type-check one package.
-type Unit struct {
-	Path      string
-	Files     []string
-	GoVersion string
-	// Imports is keyed by the path as source spells it.
-	Imports map[string]Import
-}
-
-// Import is a compiled package.
-type Import struct{ Path, ExportFile string }
-
-// UnitOf returns the unit of a listed package.
-func UnitOf(p *packages.Package) Unit {
-	u := Unit{Path: p.PkgPath, Files: p.CompiledGoFiles, Imports: map[string]Import{}}
-	if p.Module != nil && p.Module.GoVersion != "" {
-		u.GoVersion = "go" + p.Module.GoVersion
-	}
-	for spelt, imported := range p.Imports {
-		u.Imports[spelt] = Import{imported.PkgPath, imported.ExportFile}
-	}
-	return u
-}
-
-// Check parses and type-checks a package. It is not kept, so that a big module is never in memory whole.
-func (m *Module) Check(u Unit) (*Package, error) {
+// Check type-checks a package whose imports the caller has had compiled into the files.
+func (m *Module) Check(path string, files []string, goVersion string, exports map[string]string) (*Package, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if p := m.helpers[u.Path]; p != nil {
-		return p, nil
-	}
-	return m.check(u)
+	maps.Copy(m.exports, exports)
+	return m.check(path, files, goVersion)
 }
 
 type importerFunc func(path string) (*types.Package, error)
 
 func (f importerFunc) Import(path string) (*types.Package, error) { return f(path) }
 
-func (m *Module) check(u Unit) (*Package, error) {
-	files := make([]*ast.File, len(u.Files))
-	for i, name := range u.Files {
+// maxMessages is where the compiler stops too.
+const maxMessages = 10
+
+func (m *Module) check(path string, names []string, goVersion string) (*Package, error) {
+	var messages []string
+	files := make([]*ast.File, len(names))
+	for i, name := range names {
 		if info, err := os.Stat(name); err == nil {
 			m.read[name] = info.ModTime()
 		}
 		var err error
-		if files[i], err = parser.ParseFile(m.fset, name, nil, parser.ParseComments|parser.SkipObjectResolution); err != nil {
+		files[i], err = parser.ParseFile(m.fset, name, nil, parser.ParseComments|parser.SkipObjectResolution)
+		if syntax, ok := errors.AsType[scanner.ErrorList](err); ok {
+			messages = append(messages, syntax[0].Error())
+		} else if err != nil {
 			return nil, err
 		}
+	}
+	if len(messages) > 0 {
+		return nil, &CompileError{messages}
 	}
 	info := &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
 		Implicits: map[ast.Node]types.Object{}, Selections: map[*ast.SelectorExpr]*types.Selection{},
 		FileVersions: map[*ast.File]string{},
 	}
+	var importFailure error
 	config := types.Config{
-		GoVersion: u.GoVersion,
-		Importer:  importerFunc(func(spelt string) (*types.Package, error) { return m.importCompiled(spelt, u.Imports[spelt]) }),
+		GoVersion: goVersion,
+		Error:     func(err error) { messages = append(messages, err.Error()) },
+		Importer: importerFunc(func(path string) (*types.Package, error) {
+			imported, err := m.importPackage(path)
+			if importFailure == nil {
+				importFailure = err
+			}
+			return imported, err
+		}),
 	}
-	checked, err := config.Check(u.Path, m.fset, files, info)
-	if err != nil {
-		return nil, err
+	checked, err := config.Check(path, m.fset, files, info)
+	switch {
+	case importFailure != nil:
+		return nil, importFailure
+	case err != nil:
+		return nil, &CompileError{messages[:min(len(messages), maxMessages)]}
 	}
 	return NewPackage(m.fset, files, checked, info), nil
 }
 
-func (m *Module) importCompiled(spelt string, compiled Import) (*types.Package, error) {
-	if spelt == "unsafe" {
+func (m *Module) importPackage(path string) (*types.Package, error) {
+	if path == "unsafe" {
 		return types.Unsafe, nil
 	}
-	if p := m.imported[compiled.Path]; p != nil && p.Complete() {
-		return p, nil
+	known := m.imported[path]
+	if known != nil && known.Complete() {
+		return known, nil
 	}
-	if compiled.ExportFile == "" {
-		return nil, fmt.Errorf("the go command did not compile %s", spelt)
+	if m.exports[path] == "" && known != nil {
+		// Compiled code has already named some of its types, and they must stay the same ones.
+		compiled, err := m.Go.compile(context.Background(), []string{path})
+		if err != nil {
+			return nil, err
+		}
+		m.exports[path] = compiled[len(compiled)-1].Export
 	}
-	f, err := os.Open(compiled.ExportFile)
+	if m.exports[path] != "" {
+		return m.readExport(path)
+	}
+	if m.found[path] == nil {
+		return nil, fmt.Errorf("the go command did not compile %s", path)
+	}
+	p, err := m.load(m.found[path])
+	if err != nil {
+		return nil, err
+	}
+	m.imported[path] = p.Types
+	return p.Types, nil
+}
+
+func (m *Module) readExport(path string) (*types.Package, error) {
+	f, err := os.Open(m.exports[path])
 	if err != nil {
 		return nil, err
 	}
@@ -231,5 +316,5 @@ func (m *Module) importCompiled(spelt string, compiled Import) (*types.Package, 
 	if err != nil {
 		return nil, err
 	}
-	return gcexportdata.Read(data, m.fset, m.imported, compiled.Path)
+	return gcexportdata.Read(data, m.fset, m.imported, path)
 }

@@ -149,14 +149,10 @@ func (u *unit) skip() error {
 
 func (u *unit) check() (*program.Package, source.Report, error) {
 	module := program.FindModule(u.Dir)
-	if !source.Matters(module, slices.Collect(maps.Values(u.ImportMap))) {
+	if !module.Matters(slices.Collect(maps.Values(u.ImportMap))) {
 		return nil, source.Report{}, nil
 	}
-	toCheck := program.Unit{Path: u.ImportPath, Files: u.GoFiles, GoVersion: u.GoVersion, Imports: map[string]program.Import{}}
-	for spelt, path := range u.ImportMap {
-		toCheck.Imports[spelt] = program.Import{Path: path, ExportFile: u.PackageFile[path]}
-	}
-	pkg, err := module.Check(toCheck)
+	pkg, err := module.Check(u.ImportPath, u.GoFiles, u.GoVersion, u.PackageFile)
 	if err != nil {
 		if u.SucceedOnTypecheckFailure {
 			err = nil
