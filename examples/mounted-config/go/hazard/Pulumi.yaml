@@ -1,0 +1,7 @@
+name: mounted-config
+description: A Deployment mounts a ConfigMap by its fixed name
+runtime: go
+config:
+  mode:
+    type: string
+    default: slow

@@ -1,0 +1,33 @@
+name: old-config
+description: A launcher hands a ConfigMap's generated name to the workers that it starts
+runtime: yaml
+config:
+  mode:
+    type: string
+    default: slow
+  replicas:
+    type: integer
+    default: 1
+resources:
+  settings:
+    type: kubernetes:core/v1:ConfigMap
+    properties:
+      data:
+        mode: ${mode}
+  launcher:
+    type: kubernetes:apps/v1:Deployment
+    properties:
+      spec:
+        replicas: ${replicas}
+        selector:
+          matchLabels: {app: launcher}
+        template:
+          metadata:
+            labels: {app: launcher}
+          spec:
+            containers:
+              - name: launcher
+                image: nginx
+                env:
+                  - name: WORKER_CONFIG
+                    value: ${settings.metadata.name}
