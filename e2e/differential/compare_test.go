@@ -17,6 +17,9 @@ type view struct {
 	stateless bool
 	// short is set for a preview with no flags, which has no step for what an earlier update condemned.
 	short bool
+	// sealed is set if the state's secrets are not decrypted. Then a step that says so is not judged, nor
+	// which root takes a victim first.
+	sealed bool
 }
 
 // differences lists, for each group, how a view departs from the engine.
@@ -26,7 +29,8 @@ func (e *truth) differences(v view) map[int][]string {
 	maps.Copy(subjects, v.outcomes)
 	for s := range subjects {
 		want, got := e.canonical(s, e.outcomes[s], v), e.canonical(s, v.outcomes[s], v)
-		if unseen := v.early || (v.short && s.condemned); !s.judged() || (unseen && want.op == "delete" && got.op == "") {
+		unseen := v.early || (v.short && s.condemned) || (v.stateless && e.gone(s))
+		if !s.judged() || (v.sealed && got.sealed) || (unseen && want.op == "delete" && got.op == "") {
 			continue
 		}
 		// A provider's victims are judged in their own groups, so that one group's fault stays its own.
@@ -39,7 +43,7 @@ func (e *truth) differences(v view) map[int][]string {
 	for i, first := range v.removals {
 		for _, second := range v.removals[i+1:] {
 			// The engine deletes unrelated resources side by side.
-			if later := e.old[second]; !v.stateless && later != nil && !first.condemned && later.needs(first.urn) &&
+			if later := e.old[second]; !v.stateless && later != nil && !first.condemned && !e.gone(first) && !e.gone(second) && later.needs(first.urn) &&
 				slices.Index(e.removals, second) < slices.Index(e.removals, first) {
 				found[second.group()] = append(found[second.group()], fmt.Sprintf("the engine deletes %s before %s, and we after", second, first))
 			}
@@ -65,14 +69,18 @@ func within(group int, s subject, o outcome) outcome {
 	return o
 }
 
+func (e *truth) gone(s subject) bool { return e.old[s] != nil && e.old[s].PendingReplacement }
+
 // canonical removes from an outcome what the engine leaves to chance or has no step for.
 func (e *truth) canonical(s subject, o outcome, v view) outcome {
-	gone := func(s subject) bool { return e.old[s] != nil && e.old[s].PendingReplacement }
+	if v.sealed {
+		o.root, o.victims = subject{}, nil
+	}
 	// What an earlier update deleted is not deleted again, first or last.
-	if gone(s) {
+	if e.gone(s) {
 		o.deleteFirst, o.root = false, subject{}
 	}
-	o.victims = slices.DeleteFunc(slices.Clone(o.victims), gone)
+	o.victims = slices.DeleteFunc(slices.Clone(o.victims), e.gone)
 	// The engine takes the victims that name the root in deletedWith or replaceWith from a map.
 	unordered := 0
 	for unordered < len(o.victims) && (v.stateless || e.old[o.victims[unordered]].goesWith(s.urn)) {

@@ -1,3 +1,5 @@
+// Package differential holds predicted steps to the real engine's, over generated programs and edits.
+// docs/prediction.md has the method.
 package differential
 
 import (
@@ -16,15 +18,16 @@ import (
 )
 
 var (
-	groupCount = flag.Int("groups", 200, "how many groups to run")
+	groupCount = flag.Int("groups", 200, "how many edited groups to run, rounded up to whole batches")
 	batchSize  = flag.Int("batch", 200, "how many groups go in one stack")
-	firstSeed  = flag.Uint64("seed", 1, "the seed of the first batch; each further one has the next")
+	rounds     = flag.Int("rounds", 1, "how many times each deployed stack is edited, each time afresh")
+	firstSeed  = flag.Uint64("seed", 1, "the seed of the first stack; each further one has the next")
 	recordings = flag.String("recordings", "", "a folder that keeps each batch's recording, so that it is judged again without the engine")
 )
 
 func TestMain(m *testing.M) {
 	if dir := os.Getenv(recorderEnv); dir != "" {
-		if err := serveRecorder(dir); err != nil {
+		if err := serveRecorder(dir, os.Args[len(os.Args)-1]); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
@@ -46,13 +49,23 @@ func TestPredictionsAgreeWithTheEngine(t *testing.T) {
 		folder = t.TempDir()
 	}
 	counts := tally{}
-	for done, seed := 0, *firstSeed; done < *groupCount; done, seed = done+*batchSize, seed+1 {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			r := recording{t, filepath.Join(folder, fmt.Sprint(seed))}
-			if !r.has(batchFile) {
-				record(t, generate(seed, min(*batchSize, *groupCount-done)), r.dir)
+	for done, seed := 0, *firstSeed; done < *groupCount; done, seed = done+*batchSize**rounds, seed+1 {
+		t.Run(fmt.Sprint("seed ", seed), func(seeded *testing.T) {
+			var deployed *deployment
+			for round := 0; round < *rounds && done+round**batchSize < *groupCount; round++ {
+				b, dir := generate(seed, round, *batchSize), filepath.Join(folder, fmt.Sprintf("%d.%d", seed, round))
+				recorded := recording{seeded, dir}.has(batchFile)
+				if !recorded && deployed == nil {
+					deployed = deploy(seeded, b)
+				}
+				seeded.Run(fmt.Sprint("round ", round), func(t *testing.T) {
+					if !recorded {
+						// A preview with no flags costs as much again, so only some batches have one.
+						deployed.record(t, b, dir, round == 0 && seed%3 == 1)
+					}
+					judge(t, recording{t, dir}, counts)
+				})
 			}
-			judge(t, r, counts)
 		})
 	}
 	t.Log(counts)
@@ -75,7 +88,7 @@ func judge(t *testing.T, r recording, counts tally) {
 		counts.add(agreement, v.name+": groups", len(b.Groups))
 		for _, index := range slices.Sorted(maps.Keys(differences)) {
 			if limit := excused[index]; limit != "" {
-				counts.add(agreement, v.name+": not told "+limit, 1)
+				counts.add(agreement, v.name+": limit, "+limit, 1)
 				continue
 			}
 			counts.add(agreement, v.name+": wrong", 1)
@@ -87,6 +100,7 @@ func judge(t *testing.T, r recording, counts tally) {
 	check(view{name: "predictor told every option", plan: r.informed(p, e)}, nil)
 	check(view{name: "pack in Analyze", plan: p.arriving, early: true}, untold)
 	check(view{name: "pack in AnalyzeStack", plan: planOf(p.run.Graph)}, untold)
+	check(view{name: "pack that cannot decrypt", plan: r.replay(b.Env, nil).arriving, early: true, sealed: true}, b.withSecretMoves(untold))
 	check(view{name: "complete preview and state", plan: r.reading(previewFile, stateFile, b.Env)}, nil)
 	check(view{name: "complete preview alone", plan: r.reading(previewFile, "", b.Env), stateless: true}, nil)
 	if r.has(shortPreviewFile) {
@@ -106,12 +120,27 @@ func (e *truth) untold() map[int]string {
 		switch old, current := e.old[s], step.NewState; {
 		case old == nil:
 		case !same(old.DeletedWith, current.DeletedWith) || !slices.EqualFunc(old.ReplaceWith, current.ReplaceWith, same):
-			untold[s.group()] = "deletedWith or replaceWith"
+			untold[s.group()] = "deletedWith or replaceWith edited"
 		case !slices.Equal(old.ReplaceOnChanges, current.ReplaceOnChanges) && untold[s.group()] == "":
-			untold[s.group()] = "replaceOnChanges"
+			untold[s.group()] = "replaceOnChanges edited"
 		}
 	}
 	return untold
+}
+
+// withSecretMoves adds the groups in which a member moves to or from a provider whose kubeconfig is secret.
+func (b *batch) withSecretMoves(excused map[int]string) map[int]string {
+	excused = maps.Clone(excused)
+	for _, p := range b.Providers[before] {
+		for index, g := range b.Groups {
+			for _, m := range g.Members[after] {
+				if was := find(g.Members[before], m.Key); p.Secret && was != nil && (was.Provider == p.Role) != (m.Provider == p.Role) {
+					excused[index] = "secret kubeconfig"
+				}
+			}
+		}
+	}
+	return excused
 }
 
 // describe prints a group for a failure's message: the members before, then those that are edited or new.

@@ -22,15 +22,26 @@ const (
 	evicting   = "evicting"
 )
 
-func generate(seed uint64, groups int) batch {
-	d := dice{rand.New(rand.NewPCG(seed, 0))}
+// generate makes a batch. Every round of one seed has the same first program, and edits of its own.
+func generate(seed uint64, round, groups int) batch {
+	stream := func(round, index int) dice { return dice{rand.New(rand.NewPCG(seed, uint64(round)<<32+uint64(index)))} }
+	d := stream(0, 0)
 	b := batch{Seed: seed, Env: map[string]string{}, Verbatim: seed%8 == 0}
 	if seed%4 == 3 {
 		b.Env[pick(d, "PULUMI_K8S_ENABLE_CONFIGMAP_MUTABLE", "PULUMI_K8S_ENABLE_SECRET_MUTABLE")] = "true"
 	}
-	b.Providers = d.providers(seed)
+	// Round 0 goes on with the dice that made the first program.
+	editing := func(d dice, index int) dice {
+		if round == 0 {
+			return d
+		}
+		return stream(round, index)
+	}
+	b.Providers = editing(d, 0).providers(seed)
 	for index := range groups {
-		b.Groups = append(b.Groups, dice{rand.New(rand.NewPCG(seed, uint64(index)+1))}.group(index))
+		d := stream(0, index+1)
+		old := d.members(index)
+		b.Groups = append(b.Groups, editing(d, index+1).edited(old))
 	}
 	return b
 }
@@ -77,19 +88,23 @@ func (d dice) role() string {
 	return pick(d, mutable, mutable, mutable, mutable, clientSide, clientSide, retuned, retuned, moved, evicting)
 }
 
-func (d dice) group(index int) group {
+func (d dice) members(index int) []member {
 	role := d.role()
 	var old []member
 	for range 2 + d.IntN(3) {
 		old = append(old, d.member(index, old, role))
 	}
 	settle(old)
-	g := group{Members: [2][]member{old, clone(old)}}
 	for i := range old {
 		if old[i].Kind != component && d.chance(3) {
 			old[i].Mishap = pick(d, mishaps...)
 		}
 	}
+	return old
+}
+
+func (d dice) edited(old []member) group {
+	g := group{Members: [2][]member{old, clone(old)}}
 	// Most groups replace their first object. Some also unhook its dependent, as a user does who fears a cascade.
 	unhooked := false
 	if first := slices.IndexFunc(old, func(m member) bool { return m.Kind != component }); d.chance(70) {

@@ -38,6 +38,8 @@ type outcome struct {
 	// root is the replacement that takes the subject with it, and victims those that it takes, as they are deleted.
 	root    subject
 	victims []subject
+	// sealed is set on a prediction that admits to resting on a secret which could not be compared.
+	sealed bool
 }
 
 func (o outcome) String() string {
@@ -135,6 +137,12 @@ func readTruth(t *testing.T, preview, state []byte) *truth {
 			e.outcomes[s], e.removals = outcome{op: "delete"}, append(e.removals, s)
 		}
 	}
+	// No preview prints the step that drops from state what is deleted already and not wanted again.
+	for s, r := range e.old {
+		if _, stepped := e.outcomes[s]; !stepped && r.PendingReplacement {
+			e.outcomes[s] = outcome{op: "delete"}
+		}
+	}
 	return e
 }
 
@@ -142,6 +150,7 @@ func subjectOf(r *graph.Resource) subject { return subject{urn: r.URN, condemned
 
 func (p *plan) add(step *graph.Step) {
 	s, o := subject{new: true}, outcome{op: step.Op.String(), deleteFirst: step.DeleteFirst && step.Op == graph.Replace}
+	o.sealed = step.Doubt == graph.Sealed || (step.Root != nil && step.Root.Doubt == graph.Sealed)
 	if step.Old == nil {
 		s.urn = step.New.URN
 	} else {

@@ -24,12 +24,14 @@ const (
 	batchFile        = "batch.json"
 )
 
-// record deploys a batch's first program, and previews its second with the recorder as a pack.
-func record(t *testing.T, b batch, dir string) {
-	must(t, os.RemoveAll(dir))
-	must(t, os.MkdirAll(dir, 0o755))
-	save := func(name string, content []byte) { must(t, os.WriteFile(filepath.Join(dir, name), content, 0o600)) }
+// A deployment is a batch's first program, deployed to a cluster of its own.
+type deployment struct {
+	stack            *bed.Stack
+	kubeconfigs      [2]string
+	state, decrypted []byte
+}
 
+func deploy(t *testing.T, b batch) *deployment {
 	cluster, kubeconfigs := startCluster(t)
 	stack := bed.NewStack(t, cluster, project, stackName)
 	stack = stack.WithEnv("KUBECONFIG="+stack.WriteFile("kubeconfig", kubeconfigs[0]), "PULUMI_SKIP_CHECKPOINTS=true",
@@ -41,22 +43,30 @@ func record(t *testing.T, b batch, dir string) {
 		stack.Pulumi("config", "set", "--path", "pulumi:autonaming.mode", "verbatim").MustSucceed()
 	}
 	up := stack.WithGo(b.program(before, kubeconfigs)).Up("--skip-preview", "--suppress-progress", "--diff").MustSucceed()
+	t.Logf("the deployment took %v, %v of it in the engine and the providers", up.Elapsed, up.CPU)
 	stack.Pulumi("stack", "import", "--file", stack.WriteFile(stateFile, string(b.withMishaps(t, stack.Export())))).MustSucceed()
-	save(stateFile, stack.Export())
-	save(decryptedFile, stack.Export("--show-secrets"))
+	return &deployment{stack, kubeconfigs, stack.Export(), stack.Export("--show-secrets")}
+}
+
+// record previews a batch's second program with the recorder as a pack, and if short is set also with no flags.
+func (d *deployment) record(t *testing.T, b batch, dir string, short bool) {
+	must(t, os.RemoveAll(dir))
+	must(t, os.MkdirAll(dir, 0o755))
+	save := func(name string, content []byte) { must(t, os.WriteFile(filepath.Join(dir, name), content, 0o600)) }
+	save(stateFile, d.state)
+	save(decryptedFile, d.decrypted)
 
 	self, err := os.Executable()
 	must(t, err)
-	flags := append(strings.Fields(load.CompletePreviewFlags), "--json", "--policy-pack", self)
-	preview := stack.WithEnv(recorderEnv + "=" + dir).WithGo(b.program(after, kubeconfigs)).Preview(flags...)
+	stack := d.stack.For(t).WithEnv(recorderEnv + "=" + dir).WithGo(b.program(after, d.kubeconfigs))
+	preview := stack.Preview(append(strings.Fields(load.CompletePreviewFlags), "--json", "--policy-pack", self)...)
 	save(previewFile, []byte(preview.Stdout))
 	if preview.ExitCode != 0 {
 		t.Fatalf("the preview failed: %s\n%s", preview.Stderr, preview.Stdout[max(0, len(preview.Stdout)-4000):])
 	}
-	t.Logf("up took %v (%v of CPU), the preview %v (%v)", up.Elapsed, up.CPU, preview.Elapsed, preview.CPU)
-	// A preview with no flags costs as much again, so only some batches have one.
-	if b.Seed%6 == 1 {
-		save(shortPreviewFile, []byte(stack.WithGo(b.program(after, kubeconfigs)).Preview("--json").MustSucceed().Stdout))
+	t.Logf("the preview took %v, %v of it in the engine and the providers", preview.Elapsed, preview.CPU)
+	if short {
+		save(shortPreviewFile, []byte(stack.Preview("--json").MustSucceed().Stdout))
 	}
 
 	described, err := json.Marshal(b)
@@ -76,11 +86,11 @@ func (b *batch) withMishaps(t *testing.T, export []byte) []byte {
 		}
 	}
 	type fields = map[string]json.RawMessage
-	var document, deployment fields
+	var document, state fields
 	var resources, marked []fields
 	must(t, json.Unmarshal(export, &document))
-	must(t, json.Unmarshal(document["deployment"], &deployment))
-	must(t, json.Unmarshal(deployment["resources"], &resources))
+	must(t, json.Unmarshal(document["deployment"], &state))
+	must(t, json.Unmarshal(state["resources"], &resources))
 	for _, r := range resources {
 		marked = append(marked, r)
 		switch mishap := wanted[string(r["urn"])]; mishap {
@@ -100,8 +110,8 @@ func (b *batch) withMishaps(t *testing.T, export []byte) []byte {
 		must(t, err)
 		return encoded
 	}
-	deployment["resources"] = encode(marked)
-	document["deployment"] = encode(deployment)
+	state["resources"] = encode(marked)
+	document["deployment"] = encode(state)
 	return encode(document)
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
@@ -24,8 +25,12 @@ type recorder struct {
 	mu  sync.Mutex
 }
 
-func serveRecorder(dir string) error {
-	handle, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Init: func(s *grpc.Server) error {
+func serveRecorder(dir, engine string) error {
+	engineGone := make(chan bool)
+	if err := rpcutil.Healthcheck(context.Background(), engine, time.Minute, func() { close(engineGone) }); err != nil {
+		return err
+	}
+	handle, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Cancel: engineGone, Init: func(s *grpc.Server) error {
 		pulumirpc.RegisterAnalyzerServer(s, &recorder{dir: dir})
 		return nil
 	}})

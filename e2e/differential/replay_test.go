@@ -77,7 +77,7 @@ func (p *pack) Analyze(_ context.Context, told plugin.AnalyzerResource) (plugin.
 		return plugin.AnalyzeResponse{}, err
 	}
 	step := p.run.Graph.Step(r)
-	if step.Doubt == graph.Sealed || slices.ContainsFunc(step.Changes, func(c graph.Change) bool { return c.Doubt == graph.Sealed }) {
+	if slices.ContainsFunc(step.Changes, func(c graph.Change) bool { return c.Doubt == graph.Sealed }) {
 		p.run.Unseal(step, p.decrypted)
 	}
 	p.arriving.add(step)
