@@ -3,7 +3,6 @@ package rules
 import (
 	"github.com/k8sguard/k8sguard/internal/finding"
 	"github.com/k8sguard/k8sguard/internal/graph"
-	"github.com/k8sguard/k8sguard/internal/kube"
 )
 
 var resourceInApply = &Rule{
@@ -23,12 +22,16 @@ db.Host.ApplyT(func(host string) (*corev1.ConfigMap, error) {
 corev1.NewConfigMap(ctx, "db", &corev1.ConfigMapArgs{
 	Data: pulumi.StringMap{"host": db.Host},
 })`,
-	eachObject: func(p *pass, o *kube.Object) {
-		p.reportMarks(o, graph.InApply, func(graph.PlacedMark) (finding.Finding, bool) {
-			return finding.Finding{
-				Message: o.String() + " is created inside an apply callback, where previews and policy packs may not see it",
-				Fix:     "create it outside the callback, and pass it the Output",
-			}, true
-		})
+	// Manifest files count too, and they are not objects.
+	whole: func(p *pass) {
+		for _, r := range p.graph.New.Resources() {
+			for _, mark := range r.Marks(graph.InApply) {
+				p.report(finding.Finding{
+					Resource: r, Location: mark.Location,
+					Message: p.name(r) + " is created inside an apply callback, where previews and policy packs may not see it",
+					Fix:     "create it outside the callback, and pass it the Output",
+				})
+			}
+		}
 	},
 }

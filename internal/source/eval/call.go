@@ -220,7 +220,7 @@ func (e *evaluator) invokeObject(c *invocation, user *program.Package) *value {
 		callee.body, callee.signature = decl.Body, pkg.Info.Defs[decl.Name].(*types.Func).Signature()
 		return e.enter(callee, c)
 	}
-	for _, known := range []func(*invocation) *value{e.outputMethod, e.pulumiFunction, e.libraryFunction} {
+	for _, known := range []func(*invocation) *value{e.outputMethod, e.pulumiFunction, e.bundleMember, e.libraryFunction} {
 		if result := known(c); result != nil {
 			return result
 		}

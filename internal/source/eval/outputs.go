@@ -130,13 +130,13 @@ func (e *evaluator) pulumiHelper(name string, c *invocation) *value {
 		return e.deref(c.arg(0))
 	case strings.HasPrefix(name, "To"):
 		// ToStringMap and its kin make a copy.
-		plain, edges := e.resolve(c.arg(0))
-		if plain = plain.with(edges); plain.kind == kindSymbol && e.shadows[plain.text] != nil {
-			plain, _ = e.resolve(e.shadows[plain.text])
-		} else if plain.kind == kindSymbol {
-			plain.text = e.hole("copy of " + plain.text)
+		switch t := results.At(0).Type(); core(t).(type) {
+		case *types.Map:
+			return e.copyEntries(e.newDict(t), c.arg(0), c)
+		case *types.Slice:
+			return e.join(e.newList(t, nil), c.arg(0))
 		}
-		return plain
+		return e.toOutput(c.arg(0))
 	}
 	return nil
 }
@@ -191,6 +191,19 @@ func (e *evaluator) contextMethod(c *invocation) *value {
 		return nil
 	}
 	return null
+}
+
+// bundleMember evaluates GetResource of an old-style bundle. An edge to one of its plain objects, such
+// as its Namespace, is none to its definitions. For any other object it may be.
+func (e *evaluator) bundleMember(c *invocation) *value {
+	if c.object.Name() != "GetResource" || !strings.HasPrefix(packagePath(c.object), kubernetesSDK) {
+		return nil
+	}
+	member := e.derived("member", c.operands()...)
+	if kind := c.arg(0); kind.kind == kindString && strings.HasPrefix(kind.text, "v1/") && kind.text != "v1/Service" {
+		return member
+	}
+	return member.with(e.gather(c.receiver).doubted())
 }
 
 // resourceOutput is a field of a resource.

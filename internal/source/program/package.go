@@ -129,6 +129,15 @@ func (p *Package) index() {
 func (p *Package) forgetWritten(n ast.Node) bool {
 	var written []ast.Expr
 	switch n := n.(type) {
+	case *ast.FuncDecl:
+		// An init function runs before any root, and may change a variable in any way.
+		if n.Name.Name == "init" && n.Recv == nil {
+			for inner := range ast.Preorder(n) {
+				if id, ok := inner.(*ast.Ident); ok {
+					written = append(written, id)
+				}
+			}
+		}
 	case *ast.AssignStmt:
 		written = n.Lhs
 	case *ast.IncDecStmt:

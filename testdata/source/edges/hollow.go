@@ -6,6 +6,7 @@ import (
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	helmv3 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
 	helmv4 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v4"
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/yaml"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"example.com/shop/kit"
@@ -20,6 +21,21 @@ func OldChart(ctx *pulumi.Context) {
 func NewChart(ctx *pulumi.Context) {
 	chart, _ := helmv4.NewChart(ctx, "certs", &helmv4.ChartArgs{Chart: pulumi.String("cert-manager")})
 	apiextensions.NewCustomResource(ctx, "issuer", issuer(), kit.After(chart))
+}
+
+func Manifests(ctx *pulumi.Context, version string) {
+	file, _ := yaml.NewConfigFile(ctx, "certs", &yaml.ConfigFileArgs{File: "https://example.com/" + version + "/cert-manager.yaml"})
+	namespace := file.GetResource("v1/Namespace", "cert-manager", "")
+	apiextensions.NewCustomResource(ctx, "child", issuer(), pulumi.Parent(file), kit.After(namespace)) // want hollow-dependency
+	apiextensions.NewCustomResource(ctx, "whole", issuer(), kit.After(file))
+	apiextensions.NewCustomResource(ctx, "member", issuer(), kit.After(file.GetResource("apps/v1/Deployment", "webhook", "cert-manager")))
+}
+
+func ManifestsInApply(ctx *pulumi.Context, path pulumi.StringOutput) {
+	path.ApplyT(func(path string) error {
+		_, err := yaml.NewConfigFile(ctx, "late", &yaml.ConfigFileArgs{File: path}) // want resource-in-apply
+		return err
+	})
 }
 
 type identity struct{ pulumi.ResourceState }

@@ -117,6 +117,13 @@ func WritesThatMissTheArgs(ctx *pulumi.Context, in *inputs, opts ...pulumi.Resou
 	corev1.NewService(ctx, "other", args, opts...)
 }
 
+func TwoCopiesOfOneMap(ctx *pulumi.Context, in *inputs) {
+	corev1.NewService(ctx, "a", &corev1.ServiceArgs{Metadata: metav1.ObjectMetaArgs{Labels: pulumi.ToStringMap(in.Labels)}})
+	labels := pulumi.ToStringMap(in.Labels)
+	labels["tier"] = pulumi.String("front")
+	corev1.NewService(ctx, "b", &corev1.ServiceArgs{Metadata: metav1.ObjectMetaArgs{Labels: labels}})
+}
+
 func FreshArgsEachPass(ctx *pulumi.Context) {
 	for _, name := range []string{"a", "b"} {
 		labels := pulumi.StringMap{}
