@@ -129,7 +129,12 @@ func (p *pass) reportRename(step *graph.Step, was, is *kube.Object) {
 	if is.HoldsState() {
 		f.Notes = append(f.Notes, p.whatIsLost(was))
 	}
-	if oldStep == nil {
+	if oldBundle := p.old.Bundle(was.Resource); oldStep == nil && oldBundle != nil && step.Op == graph.Create && p.new.Bundle(is.Resource) == nil {
+		// The bundle has not arrived, and most likely still makes the object.
+		f.Message = is.String() + " belongs to " + p.name(oldBundle) + `, and this update creates it again as "` + is.Name() + `"`
+		f.Steps = nil
+		f.Fix = p.throughBundle(was, `remove "`+is.Name()+`" and make the change`) + "; if you are moving the object out of there, " + f.Fix
+	} else if oldStep == nil {
 		f.Notes = append(f.Notes, `if "`+was.Name()+`" is still in the program, two resources own one object: remove the new one`)
 	}
 	p.report(f)

@@ -228,19 +228,24 @@ func (p *pass) reportStranded(step *graph.Step, holders []holder, neighbours []n
 		f.Fix = "update or destroy " + stacksOf(neighbours) + " first, so that nothing there uses it; " + retain
 	case len(ignoring) > 0:
 		f.Fix = "take the reference out of ignoreChanges on " + list(ignoring) + ", so that it follows the new name"
+	case step.New == nil && p.survivingBundle(was) != nil:
+		f.Fix = "restore it through the values or manifests of " + p.name(p.survivingBundle(was)) + ", or move or remove its users in the same update"
 	case step.New == nil:
 		f.Fix = "put the " + was.Kind.Kind + " back, or remove its users in the same update; " + retain
 	default:
 		f.Fix = "have every user take the name from the " + was.Kind.Kind + "'s metadata.name output, and update them " +
 			"together: with --target, add --target-dependents"
 	}
-	if step.New == nil && p.graph.Predicted {
-		f.Notes = append(f.Notes, targetNote)
-	}
 	p.report(f)
 }
 
-const targetNote = "a policy pack is not told of --target, which may leave this deletion out; `k8sguard preview` sees it"
+// survivingBundle returns the chart or manifest bundle that made an old object, if the program still has it.
+func (p *pass) survivingBundle(was *kube.Object) *graph.Resource {
+	if step := p.graph.Step(p.old.Bundle(was.Resource)); step != nil {
+		return step.New
+	}
+	return nil
+}
 
 // reportOldPods warns of workloads that move to the new name while their old pods need the old one.
 func (p *pass) reportOldPods(step *graph.Step) {

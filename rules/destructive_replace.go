@@ -13,6 +13,8 @@ var destructiveReplace = &Rule{
 	Why: "A replacement starts empty. Replacing a Namespace deletes all that is in it, a CustomResourceDefinition " +
 		"every object of its kind, and a PersistentVolumeClaim or PersistentVolume usually the data. A StatefulSet " +
 		"with claim templates loses its pods, and leaves its claims behind or deletes them.\n\n" +
+		"Inside a chart or bundle, a claim or StatefulSet that gets another name is one deletion and one creation. The rule " +
+		"pairs those by their labels, and only warns if they belong to different bundles. " +
 		"Removing such an object from the program on purpose is not reported, unless something still uses it.",
 	Fix: "Undo the edit. To move on purpose, add the new object as a second resource, move the data and the users, " +
 		"and remove the old one in a later update.",
@@ -32,6 +34,7 @@ shopData:
   properties:
     metadata: {name: shop-data}`,
 	eachStep: reportLostState,
+	whole:    reportRenamedState,
 }
 
 func reportLostState(p *pass, step *graph.Step) {
@@ -62,7 +65,11 @@ func reportLostState(p *pass, step *graph.Step) {
 	} else if step.Trigger == graph.ByRequest {
 		f.Fix = "do not ask for the replacement"
 	}
-	f.Fix += "; to move on purpose, add the new " + lost[0].Kind.Kind + " as a second resource, move over, and remove the old one in a later update"
+	if is := p.object(step.New); is != nil && step.Trigger == graph.ByChange && p.new.Bundle(step.New) != nil {
+		f.Fix = p.throughBundle(is, f.Fix)
+	} else {
+		f.Fix += "; to move on purpose, add the new " + lost[0].Kind.Kind + " as a second resource, move over, and remove the old one in a later update"
+	}
 	if lost[0].Kind == kube.StatefulSet && step.DeleteFirst {
 		f.Fix += ". To keep the pods running, delete the StatefulSet with kubectl delete --cascade=orphan, then run pulumi up --refresh"
 	}

@@ -55,7 +55,8 @@ func reportSecondOwner(p *pass, o *kube.Object) {
 	if p.graph.FromSource {
 		// Only an earlier owner that is there whenever this one is, or the reverse, is evidence.
 		owners = slices.DeleteFunc(slices.Clone(owners[:slices.Index(owners, o)]), func(other *kube.Object) bool {
-			return !o.Guard().Implies(other.Guard()) && !other.Guard().Implies(o.Guard())
+			return (!o.Guard().Implies(other.Guard()) && !other.Guard().Implies(o.Guard())) ||
+				(o.Provider == "" && o.Source.UnseenOptions != other.Source.UnseenOptions)
 		})
 		if owners = append(owners, o); len(owners) == 1 {
 			return

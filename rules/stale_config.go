@@ -16,7 +16,8 @@ var staleConfig = &Rule{
 		"new values taken through `env`, `envFrom` or a `subPath` mount, and see those of a plain mount only if the " +
 		"program reads its files again. The change then lands at the next unrelated restart.\n\n" +
 		"Two usual cures do harm: an output of the fixed-name object in the workload's spec (`replace-cascade`), and a " +
-		"timestamp annotation (`volatile-template`). Workloads with a Reloader annotation are not reported.",
+		"timestamp annotation (`volatile-template`). Workloads with a Reloader annotation are not reported, nor " +
+		"a mount that a reloader sidecar shares.",
 	Fix: "Remove `metadata.name`, and have every user take the name from the output. Where the name must stay, use " +
 		"the provider's mutable flag and a checksum of the data in an annotation of the pod template.",
 	Wrong: `
@@ -105,6 +106,7 @@ func takes(use kube.Use, changes []graph.Change) (how string, never bool) {
 	case use.Role != kube.AsVolume:
 		return "", false
 	}
+	watched := false
 	for _, container := range use.By.Containers() {
 		for _, mount := range container.Get("volumeMounts").Items() {
 			if mount.Get("name").Identity() != use.Holder.Get("name").Identity() {
@@ -113,10 +115,14 @@ func takes(use kube.Use, changes []graph.Change) (how string, never bool) {
 			subPath := mount.Get("subPath")
 			if subPath == nil && mount.Get("subPathExpr") == nil {
 				how = "mounts it, so the files change under the running program"
+				watched = watched || container.IsReloader()
 			} else if subPath.Str() == "" || len(use.Keys) > 0 || touches(func(key string) bool { return key == subPath.Text }) {
 				return "mounts it with subPath, and such files are never refreshed", true
 			}
 		}
+	}
+	if watched {
+		return "", false
 	}
 	return how, false
 }

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,6 +36,15 @@ func (o *Object) hasMarker(prefixes []string) bool {
 	}
 	return false
 }
+
+// IsReloader reports whether the container is, by its name or image, a sidecar that watches mounted
+// files and tells the main program to read them again.
+func (c Container) IsReloader() bool {
+	runsOnce := c.Path[len(c.Path)-2].Key == "initContainers" && c.Get("restartPolicy").Str() != "Always"
+	return !runsOnce && (reloaderName.MatchString(c.Get("name").Str()) || reloaderName.MatchString(c.Get("image").Str()))
+}
+
+var reloaderName = regexp.MustCompile(`\breload(er)?\b[^/]*$`)
 
 // notNames are the fields of a custom resource whose values name nothing that its controller makes.
 var notNames = []string{"__name", "namespace", "labels", "annotations", "matchLabels", "selector", "podSelector"}
