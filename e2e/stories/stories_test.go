@@ -112,8 +112,9 @@ func TestLateArgs(t *testing.T) {
 			if attempt > 0 {
 				e.configure("--secret", "password", fmt.Sprint("attempt ", attempt))
 			}
-			result, _ := e.update()
-			result.MustSucceed()
+			// The writes are left out of the session, because they race too.
+			e.stack.Up(e.flags("--skip-preview")...).MustSucceed()
+			e.record("pulumi up --skip-preview", "")
 			return e.getenv("web", "PASSWORD") == unset
 		})
 		e.wantEnv("web", "PASSWORD", unset)
@@ -209,7 +210,12 @@ func TestFilledSecret(t *testing.T) {
 		fill(e)
 		e.lint("warning server-assigned-field")
 		// The value is unknown in Go's preview and empty in YAML's, and neither is evidence.
-		e.unreported()
+		if e.isGo() {
+			e.unreported()
+		} else {
+			// YAML needs a placeholder to read, and data under a fixed name sets another trap.
+			e.reported("warning replace-cascade")
+		}
 		e.up()
 		e.wantEnv("client", "TOKEN", "")
 		e.publish("go", "stale")
