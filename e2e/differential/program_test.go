@@ -119,6 +119,10 @@ func (r registrar) inputs(m *member) object {
 		case inAnnotation:
 			annotations[fmt.Sprint("use", i)] = output
 		case inName:
+			// The provider refuses a Patch whose name is unknown.
+			if awaited, _ := internals.UnsafeAwaitOutput(r.ctx.Context(), output); m.Kind == patch && !awaited.Known {
+				continue
+			}
 			metadata["name"] = pulumi.Sprintf("g%d-%d-%s", groupOf(m.Name), m.Key, digest(output))
 		case inNamespace:
 			metadata["namespace"] = output

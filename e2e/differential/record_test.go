@@ -62,7 +62,7 @@ func (d *deployment) record(t *testing.T, b batch, dir string, short bool) {
 	preview := stack.Preview(append(strings.Fields(load.CompletePreviewFlags), "--json", "--policy-pack", self)...)
 	save(previewFile, []byte(preview.Stdout))
 	if preview.ExitCode != 0 {
-		t.Fatalf("the preview failed: %s\n%s", preview.Stderr, preview.Stdout[max(0, len(preview.Stdout)-4000):])
+		t.Fatalf("the preview failed: %s%q", preview.Stderr, recording{t, dir}.load(previewFile).Errors)
 	}
 	t.Logf("the preview took %v, %v of it in the engine and the providers", preview.Elapsed, preview.CPU)
 	if short {

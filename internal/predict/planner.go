@@ -291,7 +291,11 @@ func (p *Planner) forces(edge graph.Victim, root *graph.Step) bool {
 
 // cascade finds a delete-first replacement's victims among the dependents and followers that the tests accept.
 func (p *Planner) cascade(root *graph.Step, dependent, follower func(graph.Victim) bool) {
+	// What has been deleted already is not deleted again.
 	free := func(r *graph.Resource) bool {
+		if own := p.earlier(p.graph.Old.Get(r.URN), root); own != nil && own.DeleteFirst {
+			return false
+		}
 		taker := p.takenBy[r]
 		return taker == nil || taker.Doubt > root.Doubt || (taker.Doubt == root.Doubt && p.turn[taker] > p.turn[root])
 	}
@@ -301,8 +305,7 @@ func (p *Planner) cascade(root *graph.Step, dependent, follower func(graph.Victi
 		return r.URN != root.New.URN && p.earlier(p.graph.New.Get(r.URN), root) == nil && free(r) && dependent(edge)
 	})
 	root.Victims = p.oldEdges().withFollowers(victims, root.New.URN, func(edge graph.Victim) bool {
-		own := p.earlier(edge.Resource, root)
-		return free(edge.Resource) && (own == nil || !own.DeleteFirst) && follower(edge)
+		return free(edge.Resource) && follower(edge)
 	})
 	for _, victim := range root.Victims {
 		if r := victim.Resource; !r.Gone && p.earlier(r, root) == nil {
