@@ -36,6 +36,7 @@ pulumi.DependsOnInputs(chart.Ready)`,
 		}
 		if p.graph.FromSource {
 			reportEdgesToLateCharts(p)
+			reportChildrenOfInstallers(p)
 		}
 	},
 }
@@ -68,5 +69,28 @@ func reportEdgesToLateCharts(p *pass) {
 				Related: []finding.Related{p.related(chart, p.name(chart)+" registers its objects later")},
 			})
 		}
+	}
+}
+
+// reportChildrenOfInstallers finds a custom resource whose only tie to the manifests that define its
+// kind is that they are its parent. An edge to one's own parent looks like a cycle, so it is no unmet need.
+func reportChildrenOfInstallers(p *pass) {
+	for _, o := range p.new.Objects() {
+		bundle := p.graph.New.Get(o.Parent)
+		if bundle == nil || !o.Kind.IsCustom() || o.External || !kube.IsOldStyleBundle(bundle) || kube.LateChildren(bundle) ||
+			!kube.Serves(bundle, o.Kind) || p.new.Definition(o) != nil {
+			continue
+		}
+		if slices.ContainsFunc(p.graph.New.Resources(), func(r *graph.Resource) bool {
+			waits := slices.Contains(r.Dependencies, bundle.URN) || slices.Contains(r.Source.PossibleDependencies, bundle.URN)
+			return waits && (r == o.Resource || p.ordering().Follows(o.Resource, r))
+		}) {
+			continue
+		}
+		p.report(finding.Finding{
+			Resource: o.Resource, Fix: p.hollowAdvice(bundle, bundle),
+			Message: o.String() + " needs what " + p.name(bundle) + " installs, and being its child does not wait for that",
+			Related: []finding.Related{p.related(bundle, p.name(bundle)+" is its parent")},
+		})
 	}
 }

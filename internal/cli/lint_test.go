@@ -15,13 +15,23 @@ import (
 	"github.com/k8sguard/k8sguard/internal/source/cases"
 )
 
-// linted is a copy of the linter's cases, which is the working directory.
+// linted is the linter's cases, as the working directory.
 type linted struct {
 	*testing.T
 	dir string
 }
 
 func inLintCases(t *testing.T) linted {
+	t.Helper()
+	dir, err := filepath.Abs(filepath.Join("..", "..", "testdata", "source"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(dir)
+	return linted{t, dir}
+}
+
+func inCopyOfLintCases(t *testing.T) linted {
 	t.Helper()
 	dir := cases.Copy(t, filepath.Join("..", "..", "testdata", "source"))
 	t.Chdir(dir)
@@ -82,7 +92,7 @@ func TestLintCases(t *testing.T) {
 }
 
 func TestLintFix(t *testing.T) {
-	l := inLintCases(t)
+	l := inCopyOfLintCases(t)
 	withheld, sorted := l.read("fixes/withheld.go"), l.read("fixes/sorted.go")
 	stdout, stderr := l.lint(1, "--diff", "./fixes")
 	l.holds(stdout, "--- fixes/sorted.go\n+++ fixes/sorted.go\n", "+\t\"slices\"\n")
@@ -122,7 +132,7 @@ func TestLintFix(t *testing.T) {
 }
 
 func TestLintEditsOnlyTheNamedPackages(t *testing.T) {
-	l := inLintCases(t)
+	l := inCopyOfLintCases(t)
 	shared := l.read("packages/shared/shared.go")
 	stdout, _ := l.lint(0, "--fix", "./packages/program")
 	if l.holds(stdout, "(unstable-order)", "the cause is here (packages/shared/shared.go:"); l.read("packages/shared/shared.go") != shared {
@@ -131,9 +141,9 @@ func TestLintEditsOnlyTheNamedPackages(t *testing.T) {
 }
 
 func TestLintLevelsAndSuppressions(t *testing.T) {
-	l := inLintCases(t)
+	l := inCopyOfLintCases(t)
 	stdout, _ := l.lint(1, "--fail-on=warning", "-C", "sdk3", ".")
-	l.holds(stdout, "sdk3/sdk3.go:15:2: warning: ", "--fix cures 2 of these")
+	l.holds(stdout, "sdk3/sdk3.go:15:2: warning: ", "--fix cures 1 of these")
 	l.write("sdk3/.k8sguard.yaml", "version: 1\nrules: {unstable-order: off, missing-dependency: error}\n")
 	if got := l.findings(1, "./sdk3"); len(got) != 1 || got[0].Severity != "error" {
 		t.Errorf("the configuration was not obeyed: %v", got)
@@ -148,7 +158,7 @@ func TestLintLevelsAndSuppressions(t *testing.T) {
 }
 
 func TestLintRefuses(t *testing.T) {
-	l := inLintCases(t)
+	l := inCopyOfLintCases(t)
 	refuses := func(want string, args ...string) {
 		t.Helper()
 		stdout, stderr := l.lint(2, args...)
@@ -159,7 +169,7 @@ func TestLintRefuses(t *testing.T) {
 	refuses("exclude each other", "--fix", "--diff")
 	refuses("is not a directory", "-C", "nowhere")
 	refuses("nowhere", "./nowhere")
-	refuses("go.mod", "-C", t.TempDir())
+	refuses("module", "-C", t.TempDir())
 
 	kit := l.read("kit/kit.go")
 	l.write("kit/kit.go", kit+"\nvar _ int = Named\n")

@@ -93,16 +93,24 @@ func Serves(r *graph.Resource, t Type) bool {
 		return false
 	}
 	// Helm leaves the CRDs in a chart's crds folder off that list, so their absence proves nothing.
-	if chart := r.Inputs.Get("chart").Str(); chart != "" {
+	if chart := literalText(r.Inputs.Get("chart")); chart != "" {
 		name, _, _ := strings.Cut(path.Base(chart), ":")
 		return chartServes(name, t)
 	}
-	for part := range strings.SplitSeq(r.Inputs.Get("file").Str(), "/") {
+	for part := range strings.SplitSeq(literalText(r.Inputs.Get("file")), "/") {
 		if chartServes(strings.TrimSuffix(part, path.Ext(part)), t) {
 			return true
 		}
 	}
 	return false
+}
+
+// literalText is a string, or in source the parts of one that are known, as in a URL with a version in it.
+func literalText(v *graph.Value) string {
+	if v.Is(graph.Symbol) {
+		return v.Text
+	}
+	return v.Str()
 }
 
 // ReleaseObjects returns a Release's objects by kind, which is known once it is deployed.

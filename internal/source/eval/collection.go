@@ -305,7 +305,7 @@ func (e *evaluator) entryCell(v, key *value) *cell {
 func (e *evaluator) lookup(v, key *value, t types.Type) *value {
 	id := e.identity(key)
 	return e.through(v, func(v *value) *value {
-		if s := e.shadows[v.text]; v.kind == kindSymbol && s != nil && s.kind == kindDict {
+		if s := e.shadows[v.storage()]; v.kind == kindSymbol && s != nil && s.kind == kindDict {
 			v = s.partOf(v)
 		}
 		elsewhere := func() *value {

@@ -55,7 +55,7 @@ func (g *gatherer) value(v *value) {
 		if v.root != nil {
 			g.all.may = append(g.all.may, v.root.lent...)
 		}
-		if s := g.e.shadows[v.text]; s != nil {
+		if s := g.e.shadows[v.storage()]; s != nil {
 			g.contents(s)
 		}
 	case kindChoice:
@@ -134,6 +134,9 @@ func (r *resolver) value(v *value) *value {
 	e := r.e
 	e.spend(1)
 	return e.each(v, func(v *value) *value {
+		if s := e.shadows[v.storage()]; v.kind == kindSymbol && s != nil && e.resourceOf(s) == nil {
+			v = s.partOf(v)
+		}
 		r.edges = r.edges.join(v.flow.edges())
 		c := v.clone()
 		c.output, c.flow = false, v.flow.content()
@@ -142,6 +145,12 @@ func (r *resolver) value(v *value) *value {
 		}
 		switch v.kind {
 		case kindSymbol:
+			if e.resourceOf(v) == nil {
+				c.root = &root{life: e.now(), copy: holeText(e.tick())}
+			}
+			if v.root != nil {
+				c.root.lent = v.root.lent
+			}
 			// It may be a resource, and then the callback can still depend on it.
 			if v.flow != nil && len(v.flow.may) > 0 {
 				c.flow = c.flow.join(&flow{may: v.flow.may})
@@ -200,7 +209,7 @@ func (e *evaluator) forget(v *value, held *flow) {
 				}
 			}
 		case kindSymbol:
-			delete(e.shadows, v.text)
+			delete(e.shadows, v.storage())
 			e.sortInPlace(v, false)
 			if v.root != nil && !isContext(v.typ) {
 				v.root.lent = unionResources(v.root.lent, held.resources())

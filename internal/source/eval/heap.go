@@ -5,6 +5,7 @@ import (
 	"go/types"
 
 	"github.com/k8sguard/k8sguard/internal/graph"
+	"github.com/k8sguard/k8sguard/internal/source/program"
 )
 
 // life says when and on which branches something was made.
@@ -37,11 +38,14 @@ type task struct {
 	apply  bool
 	// after are the resources whose outputs the callback waits for.
 	after []*resource
+	// writes holds one mark for all that the task writes through one variable.
+	writes map[types.Object]*mark
 }
 
 type race struct {
 	task *task
 	mark *mark
+	time int
 }
 
 func (e *evaluator) newCell(v *value, at site) *cell { return &cell{life: e.now(), value: v, at: at} }
@@ -50,7 +54,7 @@ func pointerTo(c *cell) *value { return &value{kind: kindPointer, cell: c} }
 
 // spawn runs do at once, as the callback or goroutine that would run later.
 func (e *evaluator) spawn(apply bool, after []*resource, do func()) {
-	t := &task{start: e.tick(), parent: e.task, apply: apply, after: after}
+	t := &task{start: e.tick(), parent: e.task, apply: apply, after: after, writes: map[types.Object]*mark{}}
 	if t.parent != nil {
 		t.apply, t.after = apply || t.parent.apply, unionResources(after, t.parent.after)
 	}
@@ -65,7 +69,7 @@ func (e *evaluator) wait() { e.waitedAt = e.tick() }
 // races reports whether the current code started the writer and has not waited since.
 // Another callback may well be chained after the writer, so its reads are no evidence.
 func (e *evaluator) races(r *race) bool {
-	if r == nil || r.mark.serial < e.waitedAt {
+	if r == nil || r.time < e.waitedAt {
 		return false
 	}
 	for t := r.task; t != nil; t = t.parent {
@@ -80,7 +84,7 @@ func (e *evaluator) load(c *cell) *value {
 	c.readAt = e.tick()
 	if e.races(c.race) {
 		v := e.fresh(e.gather(c.value).doubted().join(marked(c.race.mark)))
-		v.text = holeText(c.race.mark.serial)
+		v.text = holeText(c.race.time)
 		return v
 	}
 	return e.narrow(c.value)
@@ -96,10 +100,21 @@ func (e *evaluator) store(c *cell, v *value, target, at site) {
 		}
 	}
 	if e.task != nil && c.born < e.task.start && target.node != nil {
-		c.race = &race{e.task, e.newMark(graph.UnawaitedWrite, target, spell(target.node))}
+		c.race = &race{e.task, e.unawaited(target), e.tick()}
 	}
 	e.noteGrowth(c, v)
 	c.value, c.at = e.overwrite(c.value, v, e.guard.beyond(c.guard)), at
+}
+
+func (e *evaluator) unawaited(target site) *mark {
+	var variable types.Object
+	if id := program.RootIdent(target.node.(ast.Expr)); id != nil {
+		variable = target.frame.pkg.Info.ObjectOf(id)
+	}
+	if variable == nil || e.task.writes[variable] == nil {
+		e.task.writes[variable] = e.newMark(graph.UnawaitedWrite, target, spell(target.node))
+	}
+	return e.task.writes[variable]
 }
 
 func (e *evaluator) noteLateWrite(r *resource, target site) {
@@ -168,7 +183,7 @@ func (e *evaluator) zero(t types.Type) *value {
 
 // shadow returns the struct or map that holds what the program has written into a symbol.
 func (e *evaluator) shadow(symbol *value, k kind) *value {
-	if s := e.shadows[symbol.text]; s != nil && s.kind == k {
+	if s := e.shadows[symbol.storage()]; s != nil && s.kind == k {
 		return s
 	}
 	var made life
@@ -177,11 +192,11 @@ func (e *evaluator) shadow(symbol *value, k kind) *value {
 	}
 	s := &value{kind: k, typ: symbol.typ}
 	if k == kindDict {
-		s.dict = &dict{life: made, rest: symbol, byKey: map[string]*entry{}, takenBy: e.takenSymbols[symbol.text]}
+		s.dict = &dict{life: made, rest: symbol, byKey: map[string]*entry{}, takenBy: e.takenSymbols[symbol.storage()]}
 	} else {
-		s.object = &object{life: made, typ: symbol.typ, base: symbol, fields: map[string]*cell{}, takenBy: e.takenSymbols[symbol.text]}
+		s.object = &object{life: made, typ: symbol.typ, base: symbol, fields: map[string]*cell{}, takenBy: e.takenSymbols[symbol.storage()]}
 	}
-	e.shadows[symbol.text] = s
+	e.shadows[symbol.storage()] = s
 	return s
 }
 
@@ -214,7 +229,7 @@ func (e *evaluator) field(v *value, name string, t types.Type) *value {
 		case kindResource:
 			return e.resourceOutput(v.resource, name).with(v.flow)
 		case kindSymbol:
-			if s := e.shadows[v.text]; s != nil && s.kind == kindObject && s.object.fields[name] != nil {
+			if s := e.shadows[v.storage()]; s != nil && s.kind == kindObject && s.object.fields[name] != nil {
 				return e.load(s.object.fields[name]).partOf(v)
 			}
 			return e.symbolField(v, name)
@@ -319,7 +334,7 @@ func (e *evaluator) ownCopy(x ast.Expr) {
 	if _, isStruct := core(e.typeOf(x)).(*types.Struct); !isIdent || !isStruct {
 		return
 	}
-	if c := e.address(id).cell; c.value.kind == kindSymbol && e.shadows[c.value.text] == nil {
+	if c := e.address(id).cell; c.value.kind == kindSymbol && e.shadows[c.value.storage()] == nil {
 		own := e.newObject(e.typeOf(x)).with(c.value.flow)
 		own.object.base, own.object.life = c.value, c.life
 		c.value = own

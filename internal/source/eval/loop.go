@@ -228,7 +228,7 @@ func (e *evaluator) iterate(v *value, t types.Type, at site, label string, body 
 
 func (p *passes) overMap(v *value, on guard, body func(key, element *value) bool) {
 	e := p.e
-	if s := e.shadows[v.text]; v.kind == kindSymbol && s != nil && s.kind == kindDict {
+	if s := e.shadows[v.storage()]; v.kind == kindSymbol && s != nil && s.kind == kindDict {
 		v = s.with(v.flow)
 	}
 	if v.kind != kindDict {

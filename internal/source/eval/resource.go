@@ -54,8 +54,8 @@ func (e *evaluator) resourceWithin(v *value, depth int) *resource {
 		return v.resource
 	case v.kind == kindPointer:
 		return e.resourceWithin(v.cell.value, depth-1)
-	case v.kind == kindSymbol && e.shadows[v.text] != nil:
-		return e.resourceWithin(e.shadows[v.text], depth-1)
+	case v.kind == kindSymbol && e.shadows[v.storage()] != nil:
+		return e.resourceWithin(e.shadows[v.storage()], depth-1)
 	case v.kind == kindObject && v.object.resource != nil:
 		return v.object.resource
 	case v.kind == kindObject:

@@ -8,7 +8,7 @@ import (
 )
 
 // maxSpelling keeps an expression in a message short.
-const maxSpelling = 60
+const maxSpelling = 48
 
 func shorten(text string) string {
 	if runes := []rune(text); len(runes) > maxSpelling {

@@ -74,6 +74,16 @@ type root struct {
 	life
 	// lent are resources that code out of view could have stored in it.
 	lent []*resource
+	// copy tells an apply callback's own copy of a symbol from the original, which it equals.
+	copy string
+}
+
+// storage is the key under which writes to a symbol are kept.
+func (v *value) storage() string {
+	if v.root == nil {
+		return v.text
+	}
+	return v.text + v.root.copy
 }
 
 // origin says which output of which resource a symbol is.

@@ -181,8 +181,8 @@ func (w *wirer) symbol(v *value, s slot) *graph.Value {
 		return nil
 	}
 	if !v.output {
-		e.takenSymbols[v.text] = w.resource
-		if shadow := e.shadows[v.text]; shadow != nil {
+		e.takenSymbols[v.storage()] = w.resource
+		if shadow := e.shadows[v.storage()]; shadow != nil {
 			return w.content(shadow, s)
 		}
 	}

@@ -41,6 +41,7 @@ func CapturedValues(ctx *pulumi.Context, password pulumix.Output[string]) {
 	values := pulumi.Map{}
 	pulumix.Apply(password, func(password string) bool {
 		values["password"] = pulumi.String(password) // want racy-args
+		values["again"] = pulumi.String(password)
 		return true
 	})
 	helmv3.NewRelease(ctx, "db", &helmv3.ReleaseArgs{Chart: pulumi.String("db"), Values: values})
@@ -88,6 +89,15 @@ func CapturedAndReturned(ctx *pulumi.Context, token pulumi.StringOutput) {
 		return env
 	}).(corev1.EnvVarArrayOutput)
 	appsv1.NewDeployment(ctx, "web", kit.WithEnv(all))
+}
+
+func CallbackWritesItsOwnArgument(ctx *pulumi.Context, given pulumi.StringMapInput) {
+	corev1.NewService(ctx, "plain", &corev1.ServiceArgs{Metadata: metav1.ObjectMetaArgs{Labels: given}})
+	labels := given.ToStringMapOutput().ApplyT(func(labels map[string]string) map[string]string {
+		labels["tier"] = "front"
+		return labels
+	}).(pulumi.StringMapOutput)
+	corev1.NewService(ctx, "more", &corev1.ServiceArgs{Metadata: metav1.ObjectMetaArgs{Labels: labels}})
 }
 
 func ApplyMakesTheElement(ctx *pulumi.Context, token pulumi.StringOutput) {
