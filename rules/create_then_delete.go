@@ -111,7 +111,7 @@ func (p *pass) reportRename(step *graph.Step, was, is *kube.Object) {
 			p.action(graph.Delete, was.Resource, `as "`+was.Name()+`": the same live object`),
 		},
 		Related: []finding.Related{p.related(was.Resource, `the resource "`+was.Name()+`" owned the object until now`)},
-		Fix:     "add an alias, so that Pulumi sees a rename: aliases: [" + strconv.Quote(string(was.URN)) + "]",
+		Fix:     "add an alias, so that Pulumi sees a rename: " + alias(was.URN, is.URN),
 	}
 	oldStep := p.step(was)
 	switch bundle := p.new.Bundle(is.Resource); {
@@ -138,6 +138,16 @@ func (p *pass) reportRename(step *graph.Step, was, is *kube.Object) {
 		f.Notes = append(f.Notes, `if "`+was.Name()+`" is still in the program, two resources own one object: remove the new one`)
 	}
 	p.report(f)
+}
+
+// alias spells the option by name where that is enough, because a URN holds for one stack only.
+func alias(old, current graph.URN) string {
+	byURN := "[" + strconv.Quote(string(old)) + "]"
+	if old.QualifiedType() != current.QualifiedType() {
+		return "aliases: " + byURN + ", and the like for each other stack"
+	}
+	name := strconv.Quote(old.Name())
+	return "aliases: [{name: " + name + "}]; in Go pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(" + name + ")}}); in YAML aliases: " + byURN
 }
 
 const conflictNote = "a field conflict may fail the update first, part of the way through"

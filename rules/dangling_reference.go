@@ -8,6 +8,7 @@ import (
 	"github.com/k8sguard/k8sguard/internal/finding"
 	"github.com/k8sguard/k8sguard/internal/graph"
 	"github.com/k8sguard/k8sguard/internal/kube"
+	"github.com/k8sguard/k8sguard/internal/suggest"
 )
 
 var danglingReference = &Rule{
@@ -151,8 +152,24 @@ func (d *danglers) checkKeys(use kube.Use, targets []*kube.Object) {
 		}
 		d.add(use, target, "key "+key.Display(), errorIf(breaks && !d.graph.Excerpt),
 			"reads the key "+key.Display()+", which "+target.String()+" lacks, so its pods cannot start",
-			"add the key to the "+target.Kind.Kind+", correct its spelling, or mark the reference optional")
+			"add the key to the "+target.Kind.Kind+", correct its spelling"+similarKey(target, key)+", or mark the reference optional")
 	}
+}
+
+// similarKey offers one of the object's own keys, unless they are secret.
+func similarKey(target *kube.Object, wanted *graph.Value) string {
+	var keys []string
+	for _, field := range kube.DataFields {
+		if data := target.Inputs.Get(field); data != nil && !data.Secret {
+			for key := range data.Entries() {
+				keys = append(keys, key)
+			}
+		}
+	}
+	if len(keys) == 0 || wanted.Secret {
+		return ""
+	}
+	return " (the nearest is " + suggest.Nearest(wanted.Text, keys) + ")"
 }
 
 // lacks reports whether the object is certain not to have the key once this update is done.

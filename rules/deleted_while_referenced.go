@@ -232,9 +232,10 @@ func (p *pass) reportStranded(step *graph.Step, holders []holder, neighbours []n
 		f.Fix = "restore it through the values or manifests of " + p.name(p.survivingBundle(was)) + ", or move or remove its users in the same update"
 	case step.New == nil:
 		f.Fix = "put the " + was.Kind.Kind + " back, or remove its users in the same update; " + retain
+	case !slices.ContainsFunc(holders, func(h holder) bool { return !p.takesOutput(h.Object, h.path, step.New) }):
+		f.Fix = "update its users together with it: with --target, add --target-dependents"
 	default:
-		f.Fix = "have every user take the name from the " + was.Kind.Kind + "'s metadata.name output, and update them " +
-			"together: with --target, add --target-dependents"
+		f.Fix = "have every user take the name from the " + was.Kind.Kind + "'s metadata.name output, in this same update"
 	}
 	p.report(f)
 }
@@ -271,7 +272,7 @@ func (p *pass) reportOldPods(step *graph.Step) {
 	if len(workloads) > 0 {
 		f.Related = sorted(f.Related)
 		f.Message = doesOrMay(step.Doubt, "delete") + " " + was.String() + " while old pods of " + p.names(workloads) + " may still need it"
-		f.Fix = "set retainOnDelete on the " + was.Kind.Kind + " in an update of its own first, and delete old ones once nothing uses them"
+		f.Fix = "hold the edit back, and first set retainOnDelete on the " + was.Kind.Kind + " in an update of its own; delete old ones once nothing uses them"
 		p.report(f)
 	}
 }

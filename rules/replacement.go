@@ -114,10 +114,7 @@ func (p *pass) replacement(step *graph.Step) finding.Finding {
 		f.Notes = append(f.Notes, p.name(step.Old)+" is protected, so Pulumi fails the update at this point")
 	}
 	if !step.DeleteFirst {
-		f.Steps = []finding.Step{p.action(graph.Create, step.New, p.whyReplaced(step)), p.action(graph.Delete, step.Old, "")}
-		if is := p.object(step.New); is != nil && is.HasGeneratedName() {
-			f.Steps[0].Object = "a new " + is.Kind.Kind
-		}
+		f.Steps = []finding.Step{p.recreation(step.New, p.whyReplaced(step)), p.action(graph.Delete, step.Old, "")}
 		return f
 	}
 	for _, victim := range slices.Backward(step.Victims) {
@@ -130,14 +127,23 @@ func (p *pass) replacement(step *graph.Step) finding.Finding {
 	if !step.Old.Gone {
 		f.Steps = append(f.Steps, p.action(graph.Delete, step.Old, p.whyReplaced(step)+", and "+p.whyDeleteFirst(step)))
 	}
-	f.Steps = append(f.Steps, p.action(graph.Create, step.Old, ""))
+	f.Steps = append(f.Steps, p.recreation(step.Old, ""))
 	for _, victim := range step.Victims {
 		if !p.graph.Step(victim.Resource).Does(graph.Delete) && !victim.Resource.Condemned {
-			f.Steps = append(f.Steps, p.action(graph.Create, victim.Resource, ""))
+			f.Steps = append(f.Steps, p.recreation(victim.Resource, ""))
 		}
 	}
 	f.Related = sorted(f.Related)
 	return f
+}
+
+// recreation is the step that creates a replacement, whose generated name is not the old one.
+func (p *pass) recreation(r *graph.Resource, reason string) finding.Step {
+	step := p.action(graph.Create, r, reason)
+	if o := p.object(r); o != nil && o.HasGeneratedName() {
+		step.Object = p.inProgram(r) + " under a new name"
+	}
+	return step
 }
 
 func (p *pass) whyReplaced(step *graph.Step) string {

@@ -73,12 +73,16 @@ func reportLostValues(p *pass, o *kube.Object) {
 	if len(paths) == 0 {
 		return
 	}
-	fix := "set the field in the inputs of " + p.names(sources) + ", or use its DNS name"
+	fix := "set the nodePort, clusterIP or other field that it reads in the inputs of " + p.names(sources) + ", or use its DNS name"
 	if p.object(sources[0]).Kind == kube.Secret {
 		fix = "read " + p.names(sources) + " back with get, depending on whatever fills it"
 	}
+	var notes []string
+	if step := p.step(o); step.Writes() && step.Doubt == graph.UnknownValue {
+		notes = append(notes, "the preview's diff is probably false: the update will have the value, unless the cluster no longer assigns it")
+	}
 	p.report(finding.Finding{
-		Resource: o.Resource, Path: paths[0], Fix: fix, Related: p.relatedAll(sources, "gets the value from the cluster"),
+		Resource: o.Resource, Path: paths[0], Fix: fix, Notes: notes, Related: p.relatedAll(sources, "gets the value from the cluster"),
 		Message: list(paths) + " of " + o.String() + " lacks its value, which the cluster assigns to " + p.names(sources) + " and which is absent in this run",
 	})
 }

@@ -80,7 +80,7 @@ func reportStalePods(p *pass, step *graph.Step) {
 	} else {
 		f.Message += ", whose pods see the new values only if they reload their files"
 	}
-	f.Fix = p.configAdvice(is) + ". For this once, run kubectl rollout restart after the update"
+	f.Fix = "this once, run kubectl rollout restart after the update. For good, " + p.configAdvice(is)
 	p.report(f)
 }
 

@@ -144,12 +144,7 @@ func (p *pass) configAdvice(o *kube.Object) string {
 	advice := "remove metadata.name from the " + o.Kind.Kind + ", so that the new one is created first and the pods roll over"
 	var literal []*graph.Resource
 	for _, use := range p.new.UsersOf(o) {
-		// While resources are arriving, only the old edges are known.
-		user, config := use.By.Resource, o.Resource
-		if userStep, configStep := p.step(use.By), p.step(o); p.graph.Arriving && userStep != nil && userStep.Old != nil && configStep.Old != nil {
-			user, config = userStep.Old, configStep.Old
-		}
-		if !user.Uses(use.Path[0].Key, config.URN) {
+		if !p.takesOutput(use.By, use.Path, o.Resource) {
 			literal = append(literal, use.By.Resource)
 		}
 	}
@@ -162,4 +157,13 @@ func (p *pass) configAdvice(o *kube.Object) string {
 		return advice + ", those outside this stack too"
 	}
 	return advice + ". If the name must stay, as for users outside this stack, " + keepName
+}
+
+// takesOutput reports whether the input that holds the path uses an output of the source. While
+// resources are arriving, only the old edges are known.
+func (p *pass) takesOutput(user *kube.Object, path graph.Path, source *graph.Resource) bool {
+	if userStep, sourceStep := p.step(user), p.graph.Step(source); p.graph.Arriving && userStep.Old != nil && sourceStep.Old != nil {
+		return userStep.Old.Uses(path[0].Key, sourceStep.Old.URN)
+	}
+	return user.Uses(path[0].Key, source.URN)
 }

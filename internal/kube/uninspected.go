@@ -27,7 +27,7 @@ func Uninspected(g *graph.Graph, preview bool) string {
 		parts = append(parts, "the objects inside Helm Release "+firstFew(releases)+", which Pulumi does not list (those of a v4 Chart are checked)")
 	}
 	if len(unlisted) > 0 {
-		parts = append(parts, "the objects of "+firstFew(unlisted)+", which lists none, as happens while one of its inputs is unknown")
+		parts = append(parts, "the objects of "+firstFew(unlisted)+" (none are listed, as happens while an input is unknown)")
 	}
 	if len(hidden) > 0 {
 		parts = append(parts, "the containers of "+firstFew(hidden)+", which a secret value hides in this input (the pack sees them in a preview)")
