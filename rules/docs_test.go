@@ -97,7 +97,7 @@ func parseExample(code string, inGo bool) error {
 }
 
 func TestFindOffersTheNearest(t *testing.T) {
-	if _, err := Find("missing-dependancy"); err == nil || !strings.Contains(err.Error(), `did you mean "missing-dependency"?`) {
+	if _, err := Find("missing-dep"); err == nil || !strings.Contains(err.Error(), `did you mean "missing-dependency"?`) {
 		t.Errorf("got %v", err)
 	}
 }

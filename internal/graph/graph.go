@@ -99,7 +99,9 @@ type Victim struct {
 }
 
 // Writes reports whether the step sends the resource to its provider. A nil step does not.
-func (s *Step) Writes() bool { return s != nil && (s.Op == Create || s.Op == Update || s.Op == Replace) }
+func (s *Step) Writes() bool {
+	return s != nil && (s.Op == Create || s.Op == Update || s.Op == Replace)
+}
 
 // Does reports whether there is a step and it has the operation.
 func (s *Step) Does(op Op) bool { return s != nil && s.Op == op }
