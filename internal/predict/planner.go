@@ -262,7 +262,8 @@ func (p *Planner) deletesFirst(step *graph.Step, diffed bool) bool {
 	}
 	// The provider chooses the order only for a replacement that its own diff asks for.
 	asks := slices.ContainsFunc(step.Changes, func(c graph.Change) bool { return providerReplaces(is, c) })
-	return is.NamedVerbatim() || (diffed && asks && is.DeletesFirst(was))
+	// An export does not say that naming is verbatim, but shows it in a generated name that has no suffix and stays.
+	return (was.NamedVerbatim() && is.NamedVerbatim()) || (diffed && asks && is.DeletesFirst(was))
 }
 
 // doubtOrder marks a replacement that is delete-first only while a value is unknown.
