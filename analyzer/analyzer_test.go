@@ -1,6 +1,7 @@
 package analyzer_test
 
 import (
+	"flag"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -62,6 +63,14 @@ func TestEveryRuleOfSourceHasACase(t *testing.T) {
 	for _, rule := range rules.All() {
 		if has := slices.ContainsFunc(wanted, func(r cases.Reported) bool { return r.Rule == rule.ID }); has != rule.InSource {
 			t.Errorf("%s: InSource is %t, and that testdata/source has a case is %t", rule.ID, rule.InSource, has)
+		}
+	}
+}
+
+func TestTheStandardDriversCanDefineTheirFlags(t *testing.T) {
+	for _, name := range strings.Fields("V all c cpuprofile debug diff fix flags json memprofile source tags test trace v") {
+		if flag.Lookup(name) != nil {
+			t.Errorf("importing the analyzer defines -%s", name)
 		}
 	}
 }

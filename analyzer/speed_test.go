@@ -32,11 +32,12 @@ func BenchmarkLint(b *testing.B) {
 		b.Run("program", func(b *testing.B) { race(b, bin, *programDir, strings.Fields(*patterns)) })
 	}
 	var small time.Duration
+	dir := cases.Copy(b, casesDir(b))
 	for _, apps := range []int{30, 300} {
 		b.Run(fmt.Sprint("apps=", apps), func(b *testing.B) {
-			dir := cases.Copy(b, casesDir(b))
-			cases.WriteProgram(b, dir, "generated", cases.Apps(apps))
-			if cpu := race(b, bin, dir, []string{"./generated"}); small == 0 {
+			name := fmt.Sprint("apps", apps)
+			cases.WriteProgram(b, dir, name, cases.Apps(apps))
+			if cpu := race(b, bin, dir, []string{"./" + name}); small == 0 {
 				small = cpu
 			} else {
 				b.ReportMetric(float64(cpu)/float64(small), "lint-growth")

@@ -45,6 +45,13 @@ func (l *Listed) Files() []string {
 	return paths
 }
 
+func (l *Listed) goVersion() string {
+	if l.Module == nil || l.Module.GoVersion == "" {
+		return ""
+	}
+	return "go" + l.Module.GoVersion
+}
+
 // CompileError holds the messages of the compiler or the type checker.
 type CompileError struct{ Messages []string }
 

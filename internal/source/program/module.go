@@ -46,10 +46,12 @@ type Module struct {
 	exports  map[string]string
 	imported map[string]*types.Package
 	// shared are the packages that others import, and helpers those of them that are loaded.
-	shared   map[string]bool
-	helpers  map[string]*Package
-	checking map[string]bool
-	read     map[string]time.Time
+	shared  map[string]bool
+	helpers map[string]*Package
+	// borrowers are helpers that were checked against the imports of a driver, so nothing may import them.
+	borrowers map[string]*Package
+	checking  map[string]bool
+	read      map[string]time.Time
 
 	generated map[string]bool
 	tokens    map[string]map[string]string
@@ -60,7 +62,7 @@ func FindModule(dir string) *Module {
 	m := &Module{
 		Go: Go{Dir: dir}, fset: token.NewFileSet(), found: map[string]*Listed{}, exports: map[string]string{},
 		imported: map[string]*types.Package{}, shared: map[string]bool{}, helpers: map[string]*Package{},
-		checking: map[string]bool{}, read: map[string]time.Time{},
+		borrowers: map[string]*Package{}, checking: map[string]bool{}, read: map[string]time.Time{},
 		generated: map[string]bool{}, tokens: map[string]map[string]string{},
 	}
 	for ; ; dir = filepath.Dir(dir) {
@@ -118,28 +120,24 @@ func (m *Module) Prepare(ctx context.Context, packages []*Listed) error {
 			paths = append(paths, l.ImportPath)
 		}
 	}
-	return m.prepare(ctx, paths, "")
+	return m.prepare(ctx, paths, false)
 }
 
 // prepare finds the module's packages level by level, and then compiles the rest in one go.
-// The helper is to be read even if it does not matter.
-func (m *Module) prepare(ctx context.Context, level []string, helper string) error {
+// With helpers set, packages are readied to be read even if they do not matter.
+func (m *Module) prepare(ctx context.Context, level []string, helpers bool) error {
 	seen, toCompile := map[string]bool{"unsafe": true, "C": true}, map[string]bool{}
 	for len(level) > 0 {
 		level = slices.Compact(slices.Sorted(slices.Values(level)))
-		listed, err := m.Go.find(ctx, slices.DeleteFunc(slices.Clone(level), func(path string) bool { return m.found[path] != nil || !m.Holds(path) }))
-		if err != nil {
+		if err := m.find(ctx, level); err != nil {
 			return err
-		}
-		for _, l := range listed {
-			m.found[l.ImportPath] = l
 		}
 		var next []string
 		for _, path := range level {
 			l := m.found[path]
 			switch {
 			case seen[path] || m.helpers[path] != nil:
-			case l != nil && l.Error == nil && (m.Reads(l) || (path == helper && m.owns(l))):
+			case l != nil && l.Error == nil && (m.Reads(l) || (helpers && l.written && m.owns(l))):
 				for _, imported := range l.Imports {
 					m.shared[imported] = true
 				}
@@ -158,35 +156,13 @@ func (m *Module) prepare(ctx context.Context, level []string, helper string) err
 	return err
 }
 
-func (m *Module) owns(l *Listed) bool {
-	return l != nil && l.Module != nil && l.Module.Path == m.Path && len(l.CgoFiles) == 0
-}
-
-// Helper returns one of the module's packages that from uses, or nil if it is out of view.
-func (m *Module) Helper(path string, from *Package) (*Package, error) {
-	if !m.Holds(path) {
-		return nil, nil
+// find lists those of the module's packages that it does not know yet.
+func (m *Module) find(ctx context.Context, paths []string) error {
+	listed, err := m.Go.find(ctx, slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return m.found[path] != nil || !m.Holds(path) }))
+	for _, l := range listed {
+		m.found[l.ImportPath] = l
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if l := m.found[path]; l != nil && !m.owns(l) {
-		return nil, nil
-	}
-	if p := m.helpers[path]; p != nil {
-		return p, nil
-	}
-	// One round of the go command serves every helper that the package can reach.
-	paths := []string{path}
-	for _, imported := range from.Types.Imports() {
-		if m.Holds(imported.Path()) {
-			paths = append(paths, imported.Path())
-		}
-	}
-	if err := m.prepare(context.Background(), paths, path); err != nil || !m.owns(m.found[path]) {
-		return nil, err
-	}
-	m.shared[path] = true
-	return m.load(m.found[path])
+	return err
 }
 
 // Load type-checks a package after Prepare. It is kept only if another imports it.
@@ -205,11 +181,7 @@ func (m *Module) load(l *Listed) (*Package, error) {
 	}
 	m.checking[l.ImportPath] = true
 	defer delete(m.checking, l.ImportPath)
-	goVersion := ""
-	if l.Module != nil && l.Module.GoVersion != "" {
-		goVersion = "go" + l.Module.GoVersion
-	}
-	p, err := m.check(l.ImportPath, l.Files(), goVersion)
+	p, err := m.check(l.ImportPath, l.Files(), l.goVersion(), m.importPackage)
 	if err == nil && m.shared[l.ImportPath] {
 		m.helpers[l.ImportPath] = p
 	}
@@ -221,7 +193,7 @@ func (m *Module) Check(path string, files []string, goVersion string, exports ma
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	maps.Copy(m.exports, exports)
-	return m.check(path, files, goVersion)
+	return m.check(path, files, goVersion, m.importPackage)
 }
 
 type importerFunc func(path string) (*types.Package, error)
@@ -231,7 +203,7 @@ func (f importerFunc) Import(path string) (*types.Package, error) { return f(pat
 // maxMessages is where the compiler stops too.
 const maxMessages = 10
 
-func (m *Module) check(path string, names []string, goVersion string) (*Package, error) {
+func (m *Module) check(path string, names []string, goVersion string, importer importerFunc) (*Package, error) {
 	var messages []string
 	files := make([]*ast.File, len(names))
 	for i, name := range names {
@@ -259,7 +231,7 @@ func (m *Module) check(path string, names []string, goVersion string) (*Package,
 		GoVersion: goVersion,
 		Error:     func(err error) { messages = append(messages, err.Error()) },
 		Importer: importerFunc(func(path string) (*types.Package, error) {
-			imported, err := m.importPackage(path)
+			imported, err := importer(path)
 			if importFailure == nil {
 				importFailure = err
 			}
