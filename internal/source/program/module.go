@@ -284,6 +284,7 @@ func (m *Module) readExport(path string) (*types.Package, error) {
 		return nil, err
 	}
 	defer func() { _ = f.Close() }()
+	//nolint:staticcheck // The go command gives export data inside archives, which only NewReader opens.
 	data, err := gcexportdata.NewReader(bufio.NewReader(f))
 	if err != nil {
 		return nil, err
