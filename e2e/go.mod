@@ -10,10 +10,12 @@ require (
 	github.com/pulumi/pulumi-kubernetes/sdk/v4 v4.32.0
 	github.com/pulumi/pulumi/sdk/v3 v3.277.0
 	go.yaml.in/yaml/v3 v3.0.5
-	golang.org/x/tools v0.52.0
 )
 
-require github.com/go-json-experiment/json v1.27.2 // indirect
+require (
+	github.com/go-json-experiment/json v1.27.2 // indirect
+	golang.org/x/tools v0.52.0 // indirect
+)
 
 require (
 	github.com/BurntSushi/toml v1.6.0 // indirect

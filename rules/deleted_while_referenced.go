@@ -260,7 +260,7 @@ func (p *pass) reportOldPods(step *graph.Step) {
 		}
 	}
 	for _, use := range p.old.UsersOf(was) {
-		if s := p.step(use.By); s.Writes() && use.Role.StartsPods() && !use.Optional {
+		if s := p.step(use.By); s.Writes() && p.object(s.New) != nil && use.Role.StartsPods() && !use.Optional {
 			add(use.By, p.object(s.New).Unwatched())
 		}
 	}

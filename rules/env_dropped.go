@@ -25,7 +25,7 @@ secret.Metadata.Name().Elem().ApplyT(func(name string) string {
 	Right: `
 container.Env = append(env, fromSecret("TOKEN", secret.Metadata.Name().Elem()))`,
 	eachObject: func(p *pass, o *kube.Object) {
-		if step := p.step(o); step.Writes() && step.Old != nil {
+		if step := p.step(o); step.Writes() && p.object(step.Old) != nil {
 			reportLostVariables(p, p.object(step.Old), o)
 		} else if step == nil {
 			reportMissingLive(p, o, o.Outputs)
@@ -73,7 +73,7 @@ func reportLostVariables(p *pass, was, is *kube.Object) {
 func (p *pass) unreadKeyHolder(target kube.Key, key string) *kube.Object {
 	for _, was := range p.old.Owners(target) {
 		step := p.step(was)
-		if step == nil || step.New == nil {
+		if step == nil || p.object(step.New) == nil {
 			continue
 		}
 		is := p.object(step.New)

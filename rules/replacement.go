@@ -38,7 +38,7 @@ func (p *pass) harmOf(step *graph.Step) harm {
 		return takesWorkloads
 	case len(p.statefulVictims(step)) > 0:
 		return losesState
-	case deleted && step.DeleteFirst && step.Trigger == graph.ByChange && (was.LongRunning() || was.Kind == kube.Service):
+	case deleted && step.DeleteFirst && p.object(step.New) != nil && step.Trigger == graph.ByChange && (was.LongRunning() || was.Kind == kube.Service):
 		return stopsItself
 	}
 	return harmless

@@ -79,7 +79,7 @@ func (n *noise) skipToObject(text *bufio.Reader) (bool, error) {
 			opening = bytes.TrimLeft(opening, " \t")
 		}
 		if rest, isBrace := bytes.CutPrefix(opening, []byte("{")); isBrace && atLineStart {
-			if rest = bytes.TrimSpace(rest); len(rest) == 0 || rest[0] == '"' || rest[0] == '}' {
+			if rest = bytes.TrimLeft(rest, " \t"); len(rest) == 0 || strings.IndexByte("\"}\r\n", rest[0]) >= 0 {
 				_, err := text.Discard(len(head) - len(opening))
 				return true, err
 			}

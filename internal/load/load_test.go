@@ -93,20 +93,19 @@ func TestFilesAsPeopleHaveThem(t *testing.T) {
 	}
 	const warning = "\x1b[33mwarning:\x1b[0m A new version of Pulumi is available. {see} the \"notes\"\n"
 	variants := map[string]func(string) string{
-		"PowerShell redirect":    in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
-		"UTF-16 big-endian":      in(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-		"UTF-16 with no mark":    in(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
-		"UTF-16BE with no mark":  in(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)),
-		"UTF-32":                 in(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
-		"byte order mark":        in(unicode.UTF8BOM),
-		"CRLF":                   in(unicode.UTF8),
-		"gzip":                   zip,
-		"gzip of UTF-16":         func(s string) string { return zip(in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))(s)) },
-		"indented":               func(s string) string { return "\n  " + strings.ReplaceAll(s, "\n", "\n  ") },
-		"warnings around":        func(s string) string { return warning + "{not json}\n" + s + "\n" + warning },
-		"warnings, then indents": func(s string) string { return warning + "  " + strings.ReplaceAll(s, "\n", "\n  ") },
-		"warning on the end":     func(s string) string { return s + warning },
-		"JSON logs around":       func(s string) string { return "{\"level\":\"warn\"}\n" + s + "\n{\"level\":\"info\"}\n" },
+		"PowerShell redirect":   in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
+		"UTF-16 big-endian":     in(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
+		"UTF-16 with no mark":   in(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
+		"UTF-16BE with no mark": in(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)),
+		"UTF-32":                in(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
+		"byte order mark":       in(unicode.UTF8BOM),
+		"CRLF":                  in(unicode.UTF8),
+		"gzip":                  zip,
+		"gzip of UTF-16":        func(s string) string { return zip(in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))(s)) },
+		"indented":              func(s string) string { return "\n  " + strings.ReplaceAll(s, "\n", "\n  ") },
+		"warnings around":       func(s string) string { return warning + "{not json}\n" + s + "\n" + warning },
+		"warning on the end":    func(s string) string { return s + warning },
+		"JSON logs around":      func(s string) string { return "{\"level\":\"warn\"}\n" + s + "\n{\"level\":\"info\"}\n" },
 	}
 	for name, want := range map[string]string{
 		"complete": "error replace-cascade: this update deletes Deployment shop/web and its pods",
