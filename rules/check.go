@@ -23,20 +23,17 @@ type Options struct {
 // Check runs the rules on a complete graph and returns the findings, sorted.
 func Check(g *graph.Graph, options Options) []finding.Finding {
 	p := newPass(g, options)
-	for _, rule := range p.rules {
-		p.rule = rule
-		if rule.eachStep != nil {
-			for _, step := range g.Steps() {
-				rule.eachStep(p, step)
-			}
-		}
-		if rule.eachObject != nil {
-			for _, o := range p.new.Objects() {
-				rule.eachObject(p, o)
-			}
-		}
-		if rule.whole != nil {
-			rule.whole(p)
+	for _, step := range g.Steps() {
+		p.checkStep(step)
+	}
+	// All rules see an object in turn, while its values are still in the processor's cache.
+	for _, o := range p.new.Objects() {
+		o.References()
+		p.checkObject(o)
+	}
+	for _, p.rule = range p.rules {
+		if p.rule.whole != nil {
+			p.rule.whole(p)
 		}
 	}
 	return p.take()
@@ -63,15 +60,27 @@ func NewEarly(g *graph.Graph, options Options, unseal func(*graph.Step)) *Early 
 // Check returns what can be said of a resource that has just been added. Only its errors are final.
 func (e *Early) Check(r *graph.Resource) []finding.Finding {
 	p := e.pass
-	step, o := p.graph.Step(r), p.new.Object(r)
-	for _, rule := range p.rules {
-		p.rule = rule
-		if rule.eachStep != nil && step != nil {
-			rule.eachStep(p, step)
-		}
-		if rule.eachObject != nil && rule.CanBlock && o != nil {
-			rule.eachObject(p, o)
-		}
+	if step := p.graph.Step(r); step != nil {
+		p.checkStep(step)
+	}
+	if o := p.new.Object(r); o != nil {
+		p.checkObject(o)
 	}
 	return p.take()
+}
+
+func (p *pass) checkStep(step *graph.Step) {
+	for _, p.rule = range p.rules {
+		if p.rule.eachStep != nil {
+			p.rule.eachStep(p, step)
+		}
+	}
+}
+
+func (p *pass) checkObject(o *kube.Object) {
+	for _, p.rule = range p.rules {
+		if p.rule.eachObject != nil && (p.rule.CanBlock || !p.graph.Arriving) {
+			p.rule.eachObject(p, o)
+		}
+	}
 }
