@@ -83,7 +83,8 @@ func (e *evaluator) races(r *race) bool {
 func (e *evaluator) load(c *cell) *value {
 	c.readAt = e.tick()
 	if e.races(c.race) {
-		v := e.fresh(e.gather(c.value).doubted().join(marked(c.race.mark)))
+		held := e.gather(c.value)
+		v := e.fresh(held.doubted().join(held.onSomeRuns()).join(marked(c.race.mark)))
 		v.text = holeText(c.race.time)
 		return v
 	}

@@ -159,6 +159,20 @@ func (f *flow) resources() []*resource {
 	return unionResources(f.uses, f.may)
 }
 
+// onSomeRuns is the flow's hazards, for a value that a race may or may not deliver.
+func (f *flow) onSomeRuns() *flow {
+	if f == nil || len(f.marks) == 0 {
+		return nil
+	}
+	kept := &flow{}
+	for _, m := range f.marks {
+		doubtful := *m
+		doubtful.sometimes = true
+		kept.marks = append(kept.marks, &doubtful)
+	}
+	return kept
+}
+
 // doubted is what is left of the flow after code that is out of view.
 func (f *flow) doubted() *flow {
 	if held := f.resources(); len(held) > 0 {

@@ -28,6 +28,18 @@ func AppendInApply(ctx *pulumi.Context, token pulumi.StringOutput) {
 	appsv1.NewDeployment(ctx, "web", kit.WithEnv(env))
 }
 
+func RaceHidesNoOtherHazard(ctx *pulumi.Context, settings map[string]string, token pulumi.StringOutput) {
+	var env corev1.EnvVarArray
+	for name, value := range settings { // want unstable-order
+		env = append(env, kit.Var(name, value))
+	}
+	token.ApplyT(func(token string) error {
+		env = append(env, kit.Var("TOKEN", token)) // want racy-args
+		return nil
+	})
+	appsv1.NewDeployment(ctx, "web", kit.WithEnv(env))
+}
+
 func CapturedName(ctx *pulumi.Context, given pulumi.StringInput) {
 	var name string
 	given.ToStringOutput().ApplyT(func(s string) string {
