@@ -61,6 +61,8 @@ func engineAddress(args []string) string {
 // engineCheckInterval is how soon a pack notices an engine that was killed.
 const engineCheckInterval = time.Minute
 
+const window = 4 << 20
+
 func serve(engine string, stdout io.Writer) error {
 	a := newAnalyzer()
 	defer a.cancel()
@@ -70,6 +72,8 @@ func serve(engine string, stdout io.Writer) error {
 	}
 	handle, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{
 		Cancel: engineGone,
+		// Fixed windows spare the ping with which gRPC otherwise sizes them, once for each of thousands of calls.
+		Options: []grpc.ServerOption{grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window), grpc.NumStreamWorkers(1)},
 		Init: func(s *grpc.Server) error {
 			pulumirpc.RegisterAnalyzerServer(s, newServer(a))
 			return nil
