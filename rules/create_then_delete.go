@@ -11,7 +11,7 @@ import (
 )
 
 var createThenDelete = &Rule{
-	ID: "create-then-delete", InPlans: true, CanBlock: true,
+	ID: "create-then-delete", InPlans: true, OfUpdates: true, CanBlock: true,
 	Summary: "One live object is created and then deleted by the same update.",
 	Why: "Pulumi tracks a resource by its URN. Change the Pulumi name or the parent and keep `metadata.name`, and " +
 		"it sees one resource to create and another to delete, though both are the same object. A create-first " +

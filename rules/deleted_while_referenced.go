@@ -10,7 +10,7 @@ import (
 )
 
 var deletedWhileReferenced = &Rule{
-	ID: "deleted-while-referenced", InPlans: true, CanBlock: true,
+	ID: "deleted-while-referenced", InPlans: true, OfUpdates: true, CanBlock: true,
 	Summary: "An object is deleted while something that stays still uses its name.",
 	Why: "A name ends when its resource leaves the program, is renamed, or is auto-named and replaced. Pulumi " +
 		"deletes the old object whether or not its users have moved on: they may name it by a literal, be left out " +

@@ -8,7 +8,7 @@ import (
 )
 
 var destructiveReplace = &Rule{
-	ID: "destructive-replace", InPlans: true, CanBlock: true,
+	ID: "destructive-replace", InPlans: true, OfUpdates: true, CanBlock: true,
 	Summary: "An object that holds data or other objects is replaced.",
 	Why: "A replacement starts empty. Replacing a Namespace deletes all that is in it, a CustomResourceDefinition " +
 		"every object of its kind, and a PersistentVolumeClaim or PersistentVolume usually the data. A StatefulSet " +

@@ -9,7 +9,7 @@ import (
 )
 
 var envDropped = &Rule{
-	ID: "env-dropped", InPlans: true, readsOldPods: true, examplesInGo: true,
+	ID: "env-dropped", InPlans: true, OfUpdates: true, readsOldPods: true, examplesInGo: true,
 	Summary: "An env variable goes missing although nobody seems to mean it.",
 	Why: "When a variable that reads a Secret or ConfigMap key disappears, while the key stays and nothing else reads " +
 		"it, the program has usually lost the entry by accident: it was appended in a callback, or after the " +

@@ -6,7 +6,7 @@ import (
 )
 
 var immutableField = &Rule{
-	ID: "immutable-field", InPlans: true, CanBlock: true,
+	ID: "immutable-field", InPlans: true, OfUpdates: true, CanBlock: true,
 	Summary: "An edit forces a running workload or a Service to be deleted first.",
 	Why: "Some fields cannot change on a live object, such as a workload's `selector` or a Service's `clusterIP`. " +
 		"Pulumi replaces the object, and with a fixed name it deletes before it creates, so nothing serves in between. " +

@@ -8,7 +8,7 @@ import (
 )
 
 var providerReplace = &Rule{
-	ID: "provider-replace", InPlans: true, CanBlock: true,
+	ID: "provider-replace", InPlans: true, OfUpdates: true, CanBlock: true,
 	Summary: "A change of provider replaces everything that it manages.",
 	Why: "When a provider's kubeconfig or context leads to a different cluster entry, Pulumi takes it for another " +
 		"cluster: it creates every object again and deletes the old ones. A new address or certificate for the same " +

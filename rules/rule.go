@@ -20,6 +20,8 @@ type Rule struct {
 	Wrong, Right string
 	// InPlans and InSource say where the rule looks.
 	InPlans, InSource bool
+	// OfUpdates is set if a state alone, with no update to it, cannot show all that the rule finds.
+	OfUpdates bool
 	// CanBlock is set if the rule gives errors as well as warnings.
 	CanBlock bool
 

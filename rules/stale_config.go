@@ -10,7 +10,7 @@ import (
 )
 
 var staleConfig = &Rule{
-	ID: "stale-config", InPlans: true, readsOldPods: true,
+	ID: "stale-config", InPlans: true, OfUpdates: true, readsOldPods: true,
 	Summary: "Data that pods use changes, and the pods are not restarted.",
 	Why: "Pods restart only when their template changes. When a ConfigMap or Secret keeps its name, they never see " +
 		"new values taken through `env`, `envFrom` or a `subPath` mount, and see those of a plain mount only if the " +

@@ -11,7 +11,7 @@ import (
 )
 
 var unstableOrder = &Rule{
-	ID: "unstable-order", InPlans: true, readsOldPods: true, InSource: true, examplesInGo: true,
+	ID: "unstable-order", InPlans: true, OfUpdates: true, readsOldPods: true, InSource: true, examplesInGo: true,
 	Summary: "A list comes out in another order from run to run.",
 	Why: "Kubernetes compares lists by position, so the same env variables, volumes or mounts in another order make " +
 		"a new ReplicaSet and restart every pod. The usual cause is a list built by iterating a map or a set. A small " +

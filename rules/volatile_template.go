@@ -13,7 +13,7 @@ import (
 )
 
 var volatileTemplate = &Rule{
-	ID: "volatile-template", InPlans: true, readsOldPods: true, InSource: true, examplesInGo: true,
+	ID: "volatile-template", InPlans: true, OfUpdates: true, readsOldPods: true, InSource: true, examplesInGo: true,
 	Summary: "The clock or a random value reaches a pod template.",
 	Why: "A timestamp or random value is different on every run, so every update restarts the pods, and no preview " +
 		"is ever empty. In a plan the rule needs the time to be the template's only change, and to move from near " +

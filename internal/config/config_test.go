@@ -2,10 +2,12 @@ package config
 
 import (
 	"encoding/json"
+	"flag"
 	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +19,8 @@ import (
 
 	"github.com/k8sguard/k8sguard/rules"
 )
+
+var update = flag.Bool("update", false, "rewrite the schema's list of rules")
 
 const schemaFile = "../../schema/k8sguard.schema.json"
 
@@ -222,8 +226,15 @@ func TestSchemaHasEveryKeyAndRule(t *testing.T) {
 	for _, rule := range rules.All() {
 		ids = append(ids, rule.ID)
 	}
-	if diff := cmp.Diff(slices.Sorted(slices.Values(ids)), root.Definitions["rule"].Enum); diff != "" {
-		t.Errorf("rules (-code +schema):\n%s", diff)
+	slices.Sort(ids)
+	if *update {
+		listed := regexp.MustCompile(`(?s)("rule": \{[^}]*"enum": \[).*?(\s*\])`)
+		lines := "${1}\n        \"" + strings.Join(ids, "\",\n        \"") + "\"${2}"
+		if err := os.WriteFile(schemaFile, listed.ReplaceAll(text, []byte(lines)), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if diff := cmp.Diff(ids, root.Definitions["rule"].Enum); diff != "" {
+		t.Errorf("rules (-code +schema); run go test ./internal/config -update:\n%s", diff)
 	}
 }
 

@@ -90,13 +90,8 @@ func (g *Gate) Summary() Summary {
 	return s
 }
 
-var (
-	// ofUpdates are the rules that a state alone cannot fully judge.
-	ofUpdates = []string{"create-then-delete", "deleted-while-referenced", "destructive-replace", "env-dropped",
-		"immutable-field", "provider-replace", "stale-config", "unstable-order", "volatile-template"}
-	// ofStacks are the rules that `stacks check` always runs.
-	ofStacks = []string{crossStackRule, "duplicate-object"}
-)
+// ofStacks are the rules that `stacks check` always runs.
+var ofStacks = []string{crossStackRule, "duplicate-object"}
 
 const crossStackRule = "cross-stack-dependency"
 
@@ -113,7 +108,7 @@ func (g *Gate) ran(id string) bool {
 	case g.view.files != nil:
 		return rule.InSource
 	}
-	return rule.InPlans && id != crossStackRule && (g.view.update || !slices.Contains(ofUpdates, id))
+	return rule.InPlans && id != crossStackRule && (g.view.update || !rule.OfUpdates)
 }
 
 func (g *Gate) stale(w *oldWarning) bool {
