@@ -13,9 +13,10 @@ type Order struct {
 	// outOfView is the node that stands for every resource that the snapshot lacks.
 	outOfView int
 
-	visited   []int
-	visit     int
-	postorder []int
+	visited []int
+	visit   int
+	// walked is made when the nearby search first falls short.
+	walked *walk
 	// columns[block][node] has a bit for each of the block's 64 nodes that the node reaches.
 	columns map[int][]uint64
 }
@@ -118,13 +119,24 @@ func (o *Order) reaches(from, to int) bool {
 				continue
 			}
 			if len(queue) > nearbyNodes {
-				return o.column(to / 64)[from]&(1<<(to%64)) != 0
+				return o.reachesFar(from, to)
 			}
 			o.visited[node] = o.visit
 			queue = append(queue, node)
 		}
 	}
 	return false
+}
+
+func (o *Order) reachesFar(from, to int) bool {
+	if o.walked == nil {
+		o.walked = walkAll(o.waitsFor)
+	}
+	// What the walk entered on its way down from a node needs no column, and in a chain that is all.
+	if entered := o.walked.entered; entered[from] < entered[to] && entered[to] <= o.walked.left[from] {
+		return true
+	}
+	return o.column(to / 64)[from]&(1<<(to%64)) != 0
 }
 
 // maxColumnWords keeps the cached columns within 64 MiB.
@@ -134,14 +146,11 @@ func (o *Order) column(block int) []uint64 {
 	if column, ok := o.columns[block]; ok {
 		return column
 	}
-	if o.postorder == nil {
-		_, o.postorder = components(o.waitsFor)
-	}
 	if len(o.columns)*len(o.waitsFor) > maxColumnWords {
 		clear(o.columns)
 	}
 	column := make([]uint64, len(o.waitsFor))
-	for _, node := range o.postorder {
+	for _, node := range o.walked.postorder {
 		for _, before := range o.waitsFor[node] {
 			column[node] |= column[before]
 			if before/64 == block {
@@ -166,43 +175,52 @@ func (o *Order) Cyclic(edges []Edge) func(Edge) bool {
 		from := registration(o.index[e.Later])
 		waitsFor[from] = append(waitsFor[from], o.done(e.Earlier))
 	}
-	component, _ := components(waitsFor)
+	component := walkAll(waitsFor).component
 	return func(e Edge) bool { return component[registration(o.index[e.Later])] == component[o.done(e.Earlier)] }
 }
 
-// components numbers the strongly connected components (Tarjan), and lists the nodes so that each
-// follows all that it reaches outside its own component.
-func components(edges [][]int) (component, postorder []int) {
-	component = make([]int, len(edges))
-	entered := make([]int, len(edges))
+// walk is what one depth-first search of all nodes learns.
+type walk struct {
+	// entered and left give the clock when the search reached a node and when it had finished with it.
+	entered, left []int
+	// component numbers the strongly connected components (Tarjan).
+	component []int
+	// postorder has each node after all that it reaches outside its own component.
+	postorder []int
+}
+
+func walkAll(edges [][]int) *walk {
+	w := &walk{entered: make([]int, len(edges)), left: make([]int, len(edges)), component: make([]int, len(edges))}
 	var open []int
 	clock := 0
 	var visit func(node int) (low int)
 	visit = func(node int) int {
 		clock++
-		entered[node] = clock
+		w.entered[node] = clock
 		low, start := clock, len(open)
 		open = append(open, node)
 		for _, next := range edges[node] {
-			if entered[next] == 0 {
+			if w.entered[next] == 0 {
 				low = min(low, visit(next))
-			} else if component[next] == 0 {
-				low = min(low, entered[next])
+			} else if w.component[next] == 0 {
+				low = min(low, w.entered[next])
 			}
 		}
-		if low == entered[node] {
+		w.left[node] = clock
+		if low == w.entered[node] {
 			for _, member := range open[start:] {
-				component[member] = low
+				w.component[member] = low
 			}
-			postorder = append(postorder, open[start:]...)
+			w.postorder = append(w.postorder, open[start:]...)
 			open = open[:start]
 		}
 		return low
 	}
-	for node := range edges {
-		if entered[node] == 0 {
+	// Later resources reach the most, so starting from them makes the deepest descents.
+	for node := range slices.Backward(edges) {
+		if w.entered[node] == 0 {
 			visit(node)
 		}
 	}
-	return component, postorder
+	return w
 }
