@@ -64,6 +64,9 @@ func newSession(a *analyzer) (*session, error) {
 		s.run = live.NewRun(nil, ambient, false)
 		return s, nil
 	}
+	if askedToReplace() {
+		s.warn(replaceNote)
+	}
 	ambient.VerbatimNames = a.stack.verbatimNames
 	old := s.readState(false)
 	if rules.NeedsSecrets(old, s.options) {

@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"runtime"
 	"testing"
 
 	"github.com/k8sguard/k8sguard/e2e/bed"
@@ -26,6 +27,13 @@ func TestEnforcement(t *testing.T) {
 	})
 	t.Run("the engine's own flags come before its address", func(t *testing.T) {
 		saidOnce(t, stack.For(t).Preview(withPack(t, "-v=3", "--logflow", "--logtostderr")...).MustFail(), "replace-cascade", "mandatory")
+	})
+	t.Run("--replace gets a warning that names the command that sees it", func(t *testing.T) {
+		if runtime.GOOS != "linux" {
+			t.Skip("needs Linux's /proc")
+		}
+		result := stack.For(t).Preview(withPack(t, "--replace", stack.URN("kubernetes:apps/v1:Deployment", "web"))...)
+		saidOnce(t, result, "settings", "advisory", "k8sguard preview")
 	})
 	t.Run("advisory never blocks", func(t *testing.T) {
 		saidOnce(t, configured(t, `{"replace-cascade": "advisory"}`).MustSucceed(), "replace-cascade", "advisory", "deletes Deployment")
