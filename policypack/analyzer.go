@@ -97,10 +97,7 @@ func (a *analyzer) configureStack(s *stack) {
 }
 
 // Analyze reports what must block before the resource is touched.
-func (a *analyzer) Analyze(ctx context.Context, r plugin.AnalyzerResource) (plugin.AnalyzeResponse, error) {
-	if ctx.Value(createFirstKey{}) != nil {
-		r.Options.DeleteBeforeReplace = new(false)
-	}
+func (a *analyzer) Analyze(_ context.Context, r plugin.AnalyzerResource) (plugin.AnalyzeResponse, error) {
 	return a.inSession(func(s *session) error { return s.analyze(r) })
 }
 

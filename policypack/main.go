@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
-	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
 
 	"github.com/k8sguard/k8sguard/internal/version"
@@ -75,7 +74,7 @@ func serve(engine string, stdout io.Writer) error {
 		// Fixed windows spare the ping with which gRPC otherwise sizes them, once for each of thousands of calls.
 		Options: []grpc.ServerOption{grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window), grpc.NumStreamWorkers(1)},
 		Init: func(s *grpc.Server) error {
-			pulumirpc.RegisterAnalyzerServer(s, newServer(a))
+			register(s, a)
 			return nil
 		},
 	})

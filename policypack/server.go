@@ -2,23 +2,22 @@ package policypack
 
 import (
 	"context"
+	"slices"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-	"google.golang.org/protobuf/types/known/structpb"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/k8sguard/k8sguard/internal/kube"
-	"github.com/k8sguard/k8sguard/internal/load"
 )
 
-// server is the SDK's analyzer server, with what that one throws away put back.
+// server is the SDK's analyzer server, with the stack's description, which that one throws away.
 type server struct {
 	pulumirpc.AnalyzerServer
 	analyzer *analyzer
 }
-
-func newServer(a *analyzer) *server { return &server{plugin.NewAnalyzerServer(a), a} }
 
 func (s *server) ConfigureStack(
 	_ context.Context, request *pulumirpc.AnalyzerStackConfigureRequest,
@@ -30,41 +29,53 @@ func (s *server) ConfigureStack(
 	return &pulumirpc.AnalyzerStackConfigureResponse{}, nil
 }
 
-// createFirstKey marks the context of a resource that has deleteBeforeReplace: false. That overrides the
-// provider, and the SDK's server turns it into unset.
-type createFirstKey struct{}
-
-func (s *server) Analyze(ctx context.Context, request *pulumirpc.AnalyzeRequest) (*pulumirpc.AnalyzeResponse, error) {
-	if options := request.GetOptions(); options.GetDeleteBeforeReplaceDefined() && !options.GetDeleteBeforeReplace() {
-		ctx = context.WithValue(ctx, createFirstKey{}, true)
-	}
-	return s.AnalyzerServer.Analyze(ctx, request)
-}
-
-// AnalyzeStack drops what no rule reads before the SDK converts it.
-func (s *server) AnalyzeStack(ctx context.Context, request *pulumirpc.AnalyzeStackRequest) (*pulumirpc.AnalyzeResponse, error) {
-	for _, r := range request.GetResources() {
-		prune(r.GetProperties(), load.OutputsOf(r.GetType()))
-		r.Provider = nil
-	}
-	return s.AnalyzerServer.AnalyzeStack(ctx, request)
-}
-
-func prune(properties *structpb.Struct, selected load.Fields) {
-	fields := properties.GetFields()
-	if selected == nil || fields[sig.Key] != nil {
-		return
-	}
-	for key, value := range fields {
-		if inner, ok := selected[key]; ok {
-			prune(value.GetStructValue(), inner)
-		} else {
-			delete(fields, key)
+// register serves the analyzer. The three calls that carry resources bypass the SDK's decoding.
+func register(registrar grpc.ServiceRegistrar, a *analyzer) {
+	service := pulumirpc.Analyzer_ServiceDesc
+	service.Methods = slices.Clone(service.Methods)
+	for i, method := range service.Methods {
+		switch method.MethodName {
+		case "Analyze":
+			service.Methods[i].Handler = handler((*wire).resource, a.Analyze)
+		case "AnalyzeStack":
+			service.Methods[i].Handler = handler((*wire).stack, a.AnalyzeStack)
+		case "Remediate":
+			service.Methods[i].Handler = func(any, context.Context, func(any) error, grpc.UnaryServerInterceptor) (any, error) {
+				return &pulumirpc.RemediateResponse{}, nil
+			}
 		}
 	}
+	registrar.RegisterService(&service, &server{plugin.NewAnalyzerServer(a), a})
 }
 
-// Remediate is called for every resource, and need not look at any.
-func (s *server) Remediate(context.Context, *pulumirpc.AnalyzeRequest) (*pulumirpc.RemediateResponse, error) {
-	return &pulumirpc.RemediateResponse{}, nil
+func handler[T any](read func(*wire, []byte) T, analyze func(context.Context, T) (plugin.AnalyzeResponse, error)) grpc.MethodHandler {
+	return func(_ any, ctx context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
+		// A message with no fields keeps all that it is given as unknown ones.
+		var request emptypb.Empty
+		if err := decode(&request); err != nil {
+			return nil, err
+		}
+		var w wire
+		told := read(&w, request.ProtoReflect().GetUnknown())
+		if w.err != nil {
+			return nil, w.err
+		}
+		response, err := analyze(ctx, told)
+		return encodeResponse(response), err
+	}
+}
+
+func encodeResponse(response plugin.AnalyzeResponse) *pulumirpc.AnalyzeResponse {
+	encoded := &pulumirpc.AnalyzeResponse{}
+	for _, d := range response.Diagnostics {
+		level := pulumirpc.EnforcementLevel_ADVISORY
+		if d.EnforcementLevel == apitype.Mandatory {
+			level = pulumirpc.EnforcementLevel_MANDATORY
+		}
+		encoded.Diagnostics = append(encoded.Diagnostics, &pulumirpc.AnalyzeDiagnostic{
+			PolicyName: d.PolicyName, PolicyPackName: d.PolicyPackName, PolicyPackVersion: d.PolicyPackVersion,
+			Message: d.Message, EnforcementLevel: level, Urn: string(d.URN),
+		})
+	}
+	return encoded
 }
