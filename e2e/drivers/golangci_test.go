@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/k8sguard/k8sguard/e2e/bed"
 	"github.com/k8sguard/k8sguard/internal/source/cases"
 )
 
@@ -31,15 +32,6 @@ func main() {
 	}
 }
 `
-
-func root(t *testing.T) string {
-	t.Helper()
-	dir, err := filepath.Abs("../..")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return dir
-}
 
 func write(t *testing.T, path, content string) {
 	t.Helper()
@@ -75,7 +67,7 @@ func buildGolangci(t *testing.T) string {
 	write(t, filepath.Join(dir, "main.go"), golangciMain)
 	run(t, 0, dir, "go", "mod", "init", "example.com/custom-gcl")
 	run(t, 0, dir, "go", "mod", "edit", "-require=github.com/golangci/golangci-lint/v2@"+golangciVersion,
-		"-require=github.com/k8sguard/k8sguard@v0.0.0", "-replace=github.com/k8sguard/k8sguard="+root(t))
+		"-require=github.com/k8sguard/k8sguard@v0.0.0", "-replace=github.com/k8sguard/k8sguard="+bed.Root(t))
 	binary := filepath.Join(dir, "custom-gcl.exe")
 	run(t, 0, dir, "go", "build", "-mod=mod", "-ldflags=-s -w", "-o", binary, ".")
 	return binary
@@ -84,8 +76,8 @@ func buildGolangci(t *testing.T) string {
 func TestGolangciLint(t *testing.T) {
 	binary := buildGolangci(t)
 	t.Setenv("GOLANGCI_LINT_CACHE", t.TempDir())
-	dir := filepath.Join(root(t), "testdata", "source")
-	common := []string{"run", "--allow-parallel-runners", "--config", filepath.Join(root(t), "editors", "golangci.yml"),
+	dir := filepath.Join(bed.Root(t), "testdata", "source")
+	common := []string{"run", "--allow-parallel-runners", "--config", filepath.Join(bed.Root(t), "editors", "golangci.yml"),
 		"--enable-only=k8sguard", "--path-mode=abs", "--max-issues-per-linter=0", "--max-same-issues=0"}
 
 	t.Run("findings", func(t *testing.T) {

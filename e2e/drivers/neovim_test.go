@@ -3,13 +3,13 @@ package drivers_test
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/k8sguard/k8sguard/e2e/bed"
+	"github.com/k8sguard/k8sguard/e2e/manual"
 	"github.com/k8sguard/k8sguard/internal/source/cases"
 )
 
@@ -51,17 +51,12 @@ vim.fn.writefile({ vim.json.encode({ First = first, Mended = diagnostics() }) },
 `
 
 func TestNeovim(t *testing.T) {
-	nvim, err := exec.LookPath("nvim")
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skip("nvim is not on PATH")
-	} else if err != nil {
-		t.Fatal(err)
-	}
+	manual.Need(t, "nvim")
 	t.Setenv("PATH", filepath.Dir(bed.Product(t).CLI)+string(os.PathListSeparator)+os.Getenv("PATH"))
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	dir := cases.Copy(t, filepath.Join(root(t), "testdata", "source"))
+	dir := cases.Copy(t, filepath.Join(bed.Root(t), "testdata", "source"))
 	write(t, filepath.Join(dir, "session.lua"), session)
-	run(t, 0, dir, nvim, "--clean", "--headless", "-n", "-u", filepath.Join(root(t), "editors", "nvim", "k8sguard.lua"), "-l", "session.lua")
+	run(t, 0, dir, "nvim", "--clean", "--headless", "-n", "-u", filepath.Join(bed.Root(t), "editors", "nvim", "k8sguard.lua"), "-l", "session.lua")
 
 	var shown struct{ First, Mended []cases.Reported }
 	if err := json.Unmarshal([]byte(read(t, filepath.Join(dir, "diagnostics.json"))), &shown); err != nil {

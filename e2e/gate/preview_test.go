@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/k8sguard/k8sguard/e2e/bed"
-	"github.com/k8sguard/k8sguard/e2e/gate/manual"
+	"github.com/k8sguard/k8sguard/e2e/manual"
 )
 
 func (r *repository) wantError(rule string, pulumiFlags ...string) {

@@ -17,7 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/k8sguard/k8sguard/e2e/bed"
-	"github.com/k8sguard/k8sguard/e2e/gate/manual"
+	"github.com/k8sguard/k8sguard/e2e/manual"
 )
 
 const token = "token-of-the-job"

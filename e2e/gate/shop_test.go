@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/k8sguard/k8sguard/e2e/bed"
-	"github.com/k8sguard/k8sguard/e2e/gate/manual"
+	"github.com/k8sguard/k8sguard/e2e/manual"
 )
 
 func TestMain(m *testing.M) { os.Exit(bed.Main(m)) }

@@ -15,7 +15,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/k8sguard/k8sguard/e2e/bed"
-	"github.com/k8sguard/k8sguard/e2e/gate/manual"
+	"github.com/k8sguard/k8sguard/e2e/manual"
 )
 
 type inlineOptions struct {

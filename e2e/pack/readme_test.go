@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/k8sguard/k8sguard/e2e/bed"
-	"github.com/k8sguard/k8sguard/e2e/gate/manual"
+	"github.com/k8sguard/k8sguard/e2e/manual"
 	"github.com/k8sguard/k8sguard/internal/load"
 )
 

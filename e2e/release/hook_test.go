@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/k8sguard/k8sguard/e2e/bed"
-	"github.com/k8sguard/k8sguard/e2e/gate/manual"
+	"github.com/k8sguard/k8sguard/e2e/manual"
 )
 
 const source = `package infra
