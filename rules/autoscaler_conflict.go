@@ -38,7 +38,7 @@ web:
 				use.By.Guard().Excludes(o.Guard()) || !use.By.Guard().Implies(replicas.Guard()) {
 				continue
 			}
-			fix := `add ignoreChanges: ["spec.replicas"] to "` + o.Name() + `"`
+			fix := `add ignoreChanges: ["spec.replicas"] to ` + p.inProgram(o.Resource)
 			p.report(finding.Finding{
 				Resource: o.Resource, Path: path.String(), Fix: p.throughBundle(o, fix),
 				Message: o.String() + " sets spec.replicas, which " + use.By.String() + " manages, so updates will conflict with it or undo its scaling",

@@ -52,7 +52,7 @@ web:
 				f.Message = "this update hangs"
 			}
 			f.Message += ": " + o.String() + " is not ready until " + why + ", which needs " + p.names(later) + ", ordered after it"
-			f.Fix = "remove the edge from " + p.inProgram(later...) + " to " + p.inProgram(o.Resource) +
+			f.Fix = "remove the dependsOn, parent or output that makes " + p.inProgram(later...) + " wait for " + p.inProgram(o.Resource) +
 				", or annotate the " + o.Kind.Kind + ` with pulumi.com/skipAwait: "true"`
 			p.report(f)
 		}

@@ -52,8 +52,10 @@ func reportSelfOverwrite(p *pass, step *graph.Step) {
 
 func overwriteMessage(o *kube.Object, what string, doubt graph.Doubt) string {
 	switch {
+	case o.Settings.Upserts && doubt == graph.Certain:
+		return "this update writes " + what + " and then deletes it, and reports success"
 	case o.Settings.Upserts:
-		return doesOrMay(doubt, "write") + " " + what + " and then deletes it, and reports success"
+		return "this update may write " + what + " and then delete it, and report success"
 	case o.Settings.Version == nil && o.Settings.ServerSideApply:
 		return doesOrMay(doubt, "create") + " " + what + " while it exists: providers from 4.29 fail with AlreadyExists, " +
 			"and older ones apply over it and then delete it"
@@ -144,7 +146,7 @@ func (p *pass) reportRename(step *graph.Step, was, is *kube.Object) {
 func alias(old, current graph.URN) string {
 	byURN := "[" + strconv.Quote(string(old)) + "]"
 	if old.QualifiedType() != current.QualifiedType() {
-		return "aliases: " + byURN + ", and the like for each other stack"
+		return "aliases: " + byURN + " (each stack has a URN of its own)"
 	}
 	name := strconv.Quote(old.Name())
 	return "aliases: [{name: " + name + "}]; in Go pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(" + name + ")}}); in YAML aliases: " + byURN

@@ -122,7 +122,7 @@ func (d *danglers) checkName(use kube.Use, meant *kube.Object) bool {
 		return false
 	}
 	d.add(use, meant, "namespace", finding.Warning,
-		"looks for "+meant.Kind.Kind+" "+use.Name.Display()+" in another namespace than that of "+meant.String(),
+		"looks for "+meant.Kind.Kind+" "+use.Name.Display()+" in the wrong namespace: this stack makes "+meant.String(),
 		"put both in one namespace, or create a second "+meant.Kind.Kind+" where it is needed")
 	return true
 }
@@ -152,8 +152,17 @@ func (d *danglers) checkKeys(use kube.Use, targets []*kube.Object) {
 		}
 		d.add(use, target, "key "+key.Display(), errorIf(breaks && !d.graph.Excerpt),
 			"reads the key "+key.Display()+", which "+target.String()+" lacks, so its pods cannot start",
-			"add the key to the "+target.Kind.Kind+", correct its spelling"+similarKey(target, key)+", or mark the reference optional")
+			d.keyAdvice(target, key))
 	}
+}
+
+func (d *danglers) keyAdvice(target *kube.Object, key *graph.Value) string {
+	if step := d.step(target); step != nil && step.Old != nil {
+		if had, _ := kube.HasDataKey(step.Old.Inputs, key.Text); had {
+			return "put the key back in the " + target.Kind.Kind + ", or remove the reference in the same update"
+		}
+	}
+	return "add the key to the " + target.Kind.Kind + ", correct its spelling" + similarKey(target, key) + ", or mark the reference optional"
 }
 
 // similarKey offers one of the object's own keys, unless they are secret.
@@ -166,10 +175,10 @@ func similarKey(target *kube.Object, wanted *graph.Value) string {
 			}
 		}
 	}
-	if len(keys) == 0 || wanted.Secret {
-		return ""
+	if nearest := suggest.Nearest(wanted.Text, keys); !wanted.Secret && suggest.Alike(wanted.Text, nearest) {
+		return " (the nearest is " + nearest + ")"
 	}
-	return " (the nearest is " + suggest.Nearest(wanted.Text, keys) + ")"
+	return ""
 }
 
 // lacks reports whether the object is certain not to have the key once this update is done.

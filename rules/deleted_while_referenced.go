@@ -223,7 +223,7 @@ func (p *pass) reportStranded(step *graph.Step, holders []holder, neighbours []n
 		f.Message = doesOrMay(step.Doubt, "delete") + " " + was.String() + ", and with it " + list(users)
 	}
 	const retain = "to keep the object, set retainOnDelete on it in an update of its own first"
-	switch {
+	switch is := p.object(step.New); {
 	case len(neighbours) > 0:
 		f.Fix = "update or destroy " + stacksOf(neighbours) + " first, so that nothing there uses it; " + retain
 	case len(ignoring) > 0:
@@ -234,6 +234,9 @@ func (p *pass) reportStranded(step *graph.Step, holders []holder, neighbours []n
 		f.Fix = "put the " + was.Kind.Kind + " back, or remove its users in the same update; " + retain
 	case !slices.ContainsFunc(holders, func(h holder) bool { return !p.takesOutput(h.Object, h.path, step.New) }):
 		f.Fix = "update its users together with it: with --target, add --target-dependents"
+	case was.Kind.IsConfig() && is != nil && !is.HasGeneratedName():
+		// An output of a fixed name would set the trap of replace-cascade.
+		f.Fix = "write the " + was.Kind.Kind + "'s new name in every user, in this same update, and keep them ordered with dependsOn"
 	default:
 		f.Fix = "have every user take the name from the " + was.Kind.Kind + "'s metadata.name output, in this same update"
 	}

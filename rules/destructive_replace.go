@@ -70,8 +70,11 @@ func reportLostState(p *pass, step *graph.Step) {
 	} else {
 		f.Fix += "; to move on purpose, add the new " + lost[0].Kind.Kind + " as a second resource, move over, and remove the old one in a later update"
 	}
-	if lost[0].Kind == kube.StatefulSet && step.DeleteFirst {
-		f.Fix += ". To keep the pods running, delete the StatefulSet with kubectl delete --cascade=orphan, then run pulumi up --refresh"
+	// Under another selector the new StatefulSet would not adopt the pods, and their names would be taken.
+	reselects := slices.ContainsFunc(step.Changes, func(c graph.Change) bool { return graph.Keys("spec", "selector").Overlaps(c.Path) })
+	if lost[0].Kind == kube.StatefulSet && step.DeleteFirst && !reselects {
+		f.Fix += ". To make the edit and keep the pods running, run " + kubectl("delete --cascade=orphan", lost[0]) +
+			", then pulumi refresh, then pulumi up"
 	}
 	p.report(f)
 }

@@ -104,7 +104,8 @@ func reportMissingLive(p *pass, o *kube.Object, live *graph.Value) {
 				Resource: o.Resource, Path: shownPath(o, container.Path.Key("env")), Cause: container.String(),
 				Message: "the program sets " + list(names) + " in " + container.String() + " of " + o.String() + ", and the live object lacks " +
 					plural(len(names), "it", "them"),
-				Fix: "find the webhook or other writer that removes it (kubectl get --show-managed-fields), then run pulumi up --refresh",
+				Fix: "find the webhook or other writer that removes it (" + kubectl("get -o yaml --show-managed-fields", o) +
+					"), stop it, and run pulumi up --refresh",
 			})
 		}
 	}

@@ -31,7 +31,7 @@ web:
 	whole: func(p *pass) {
 		for _, group := range p.groupNeeds(func(n need) bool { return n.hollow == nil }) {
 			f := group.Finding
-			f.Message = p.name(f.Resource) + " needs " + p.names(f.Needs) + ", and nothing orders them"
+			f.Message = p.name(f.Resource) + " needs " + p.names(f.Needs) + ", and nothing orders them, so a fresh deployment can fail"
 			f.Fix = "add " + p.inProgram(f.Needs...) + " to the dependsOn of " + p.inProgram(f.Resource)
 			if slices.ContainsFunc(f.Needs, func(r *graph.Resource) bool { return r.Source != nil && r.Source.LateChildren }) {
 				f.Fix += "; " + readyAdvice

@@ -14,13 +14,15 @@ var providerReplace = &Rule{
 		"cluster: it creates every object again and deletes the old ones. A new address or certificate for the same " +
 		"cluster counts, and then the objects that it deletes are the ones that it has just written. A kubeconfig " +
 		"that is unknown in the preview shows the same plan, and gives a warning.",
-	Fix: "If the cluster is the same, set `clusterIdentifier` on the provider. It is then replaced only when that value changes.",
+	Fix: "If the cluster is the same, set `clusterIdentifier` on the provider, in an update of its own before the edit: " +
+		"in the same update it comes too late. The provider is then replaced only when that value changes.",
 	Wrong: `
 cluster:
   type: pulumi:providers:kubernetes
   properties:
     kubeconfig: ${kubeconfigWithNewAddress}`,
 	Right: `
+# clusterIdentifier was deployed first, with the old kubeconfig.
 cluster:
   type: pulumi:providers:kubernetes
   properties:
@@ -57,8 +59,8 @@ func reportProviderMove(p *pass, step *graph.Step) {
 	f := finding.Finding{
 		Resource: step.New, Severity: errorIf(step.Doubt == graph.Certain), Cause: cause,
 		Related: p.relatedAll(managed, "is replaced"),
-		Fix: "if the cluster is the same, set clusterIdentifier on the provider, in the same update; " +
-			"if it is not, deploy a second stack there and destroy this one afterwards",
+		Fix: "if the cluster is the same, " + p.sameClusterAdvice(from, to) +
+			". If it is not, deploy a second stack there and destroy this one afterwards",
 	}
 	why := "their provider now leads to another cluster"
 	for _, r := range managed {
@@ -78,4 +80,15 @@ func reportProviderMove(p *pass, step *graph.Step) {
 	f.Message = fmt.Sprintf("%s %s: %s", doesOrMay(step.Doubt, "replace"), p.names(managed), why)
 	f.Notes = append(f.Notes, "on the same cluster, an object with a fixed name is created over itself and then deleted")
 	p.report(f)
+}
+
+// sameClusterAdvice says how to keep the objects. An identifier counts only once the state has it.
+func (p *pass) sameClusterAdvice(from, to graph.URN) string {
+	switch old := p.graph.Old.Get(from); {
+	case old != nil && old.Inputs.Get("clusterIdentifier") != nil:
+		return "give the provider the clusterIdentifier that is deployed now"
+	case from != to:
+		return "hold the edit back, and first set clusterIdentifier on the old provider in an update of its own; give the new one the same value"
+	}
+	return "hold the edit back, and first set clusterIdentifier on the provider in an update of its own"
 }

@@ -80,15 +80,14 @@ func reportCascade(p *pass, step *graph.Step) {
 }
 
 func (p *pass) withPods(workloads []*kube.Object) string {
-	return p.names(resourcesOf(workloads)) + plural(len(workloads), " and its pods", " and their pods")
+	return p.names(resourcesOf(workloads)) + plural(len(workloads), " and its pods", ", with their pods")
 }
 
 func (p *pass) cascadeAdvice(root *graph.Resource, byData bool) string {
 	o := p.object(root)
-	const dropOption = "remove deleteBeforeReplace, so that the new one is created first and the pods roll over"
 	switch {
 	case o == nil || o.IsHelm() || o.HasGeneratedName():
-		return dropOption
+		return "remove deleteBeforeReplace from " + p.inProgram(root) + ", so that the new one is created first and the pods roll over"
 	case !o.Kind.IsConfig() || !byData:
 		return "undo the edit, or first, in an update of its own, have the workload name the " + o.Kind.Kind +
 			" by a literal, with dependsOn in place of the output"

@@ -83,7 +83,8 @@ func reportLostValues(p *pass, o *kube.Object) {
 	}
 	p.report(finding.Finding{
 		Resource: o.Resource, Path: paths[0], Fix: fix, Notes: notes, Related: p.relatedAll(sources, "gets the value from the cluster"),
-		Message: list(paths) + " of " + o.String() + " lacks its value, which the cluster assigns to " + p.names(sources) + " and which is absent in this run",
+		Message: o.String() + " gets no value in " + list(paths) + ": it comes from a field that the cluster assigns to " + p.names(sources) +
+			", which is absent in this run",
 	})
 }
 

@@ -59,14 +59,14 @@ func reportStalePods(p *pass, step *graph.Step) {
 		return
 	}
 	f := finding.Finding{Resource: is.Resource, Path: changedPaths(step, changes)[0]}
-	var stale []*graph.Resource
+	var stale []*kube.Object
 	anyNever := false
 	for _, use := range p.new.UsersOf(is) {
 		if !use.By.LongRunning() || p.mayRestart(use.By) || reloads(use.By, is) {
 			continue
 		}
 		if how, never := takes(use, changes); how != "" {
-			stale, anyNever = append(stale, use.By.Resource), anyNever || never
+			stale, anyNever = append(stale, use.By), anyNever || never
 			f.Related = append(f.Related, p.related(use.By.Resource, use.By.String()+" "+how))
 		}
 	}
@@ -74,13 +74,13 @@ func reportStalePods(p *pass, step *graph.Step) {
 		return
 	}
 	f.Related = sorted(f.Related)
-	f.Message = "this update changes " + is.String() + " and does not restart " + p.names(stale)
+	f.Message = "this update changes " + is.String() + " and does not restart " + p.names(resourcesOf(stale))
 	if anyNever {
 		f.Message += ", whose running pods never see the new values"
 	} else {
 		f.Message += ", whose pods see the new values only if they reload their files"
 	}
-	f.Fix = "this once, run kubectl rollout restart after the update. For good, " + p.configAdvice(is)
+	f.Fix = "this once, " + restartAdvice(stale) + ". For good, " + p.configAdvice(is)
 	p.report(f)
 }
 

@@ -74,7 +74,7 @@ func reportReordering(p *pass, o *kube.Object) {
 	}
 	p.report(finding.Finding{
 		Resource: o.Resource, Path: paths[0], Fix: p.throughBundle(o, fix),
-		Message: "this update restarts the pods of " + o.String() + " for the same entries in another order in " + list(paths),
+		Message: "this update puts the same entries in another order in " + list(paths) + " of " + o.String() + ", which restarts its pods",
 	})
 }
 

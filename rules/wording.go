@@ -108,9 +108,6 @@ func doesOrMay(doubt graph.Doubt, verb string) string {
 	return "this update may " + verb
 }
 
-// quoted makes text one word for a shell.
-func quoted(text graph.URN) string { return "'" + strings.ReplaceAll(string(text), "'", `'\''`) + "'" }
-
 func resourcesOf(objects []*kube.Object) []*graph.Resource {
 	resources := make([]*graph.Resource, len(objects))
 	for i, o := range objects {

@@ -32,7 +32,19 @@ func (f Finding) Details() []string {
 	for _, note := range f.Notes {
 		lines = append(lines, "note: "+Printable(note))
 	}
-	return append(lines, "fix: "+Printable(f.Fix))
+	return append(lines, fixLines(Printable(f.Fix))...)
+}
+
+// fixLines gives each sentence a line. A further one starts with a capital, so no CI runner takes it for a command.
+func fixLines(fix string) []string {
+	var lines []string
+	label, start := "fix: ", 0
+	for i := 2; i < len(fix); i++ {
+		if fix[i-2:i] == ". " && fix[i] >= 'A' && fix[i] <= 'Z' {
+			lines, label, start = append(lines, label+fix[start:i-1]), "     ", i
+		}
+	}
+	return append(lines, label+fix[start:])
 }
 
 func stepLines(steps []Step) []string {

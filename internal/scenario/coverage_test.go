@@ -1,20 +1,14 @@
 package scenario_test
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/k8sguard/k8sguard/internal/scenario"
 )
-
-var update = flag.Bool("update", false, "rewrite docs/coverage.md")
 
 const coverageIntro = `# What the pack sees, and what only check sees
 
@@ -30,19 +24,7 @@ To refresh it, run ` + "`go test ./internal/scenario -update`" + `.
 `
 
 func TestCoveragePageIsCurrent(t *testing.T) {
-	path, want := filepath.Join(root, "docs", "coverage.md"), coveragePage(loadAll(t))
-	if *update {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	got, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if diff := cmp.Diff(want, string(got)); diff != "" {
-		t.Errorf("docs/coverage.md has drifted: run go test ./internal/scenario -update\n%s", diff)
-	}
+	holdFileTo(t, filepath.Join(root, "docs", "coverage.md"), coveragePage(loadAll(t)))
 }
 
 func coveragePage(all []*scenario.Scenario) string {
