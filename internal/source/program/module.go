@@ -93,7 +93,7 @@ func (m *Module) Matters(imports []string) bool {
 	}))
 }
 
-// Reads reports whether the package is one to check. The compiler vouches for the others.
+// Reads reports whether the package is one to check. Prepare sees that the others compile.
 func (m *Module) Reads(l *Listed) bool {
 	return l.written && len(l.CgoFiles) == 0 && m.Matters(l.Imports)
 }
@@ -108,61 +108,6 @@ func (m *Module) Stale() bool {
 		}
 	}
 	return false
-}
-
-// Prepare readies what the packages import, and has the compiler check those that it does not read.
-func (m *Module) Prepare(ctx context.Context, packages []*Listed) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	var paths []string
-	for _, l := range packages {
-		if m.found[l.ImportPath] = l; m.Reads(l) || l.ImportPath != "command-line-arguments" {
-			paths = append(paths, l.ImportPath)
-		}
-	}
-	return m.prepare(ctx, paths, false)
-}
-
-// prepare finds the module's packages level by level, and then compiles the rest in one go.
-// With helpers set, packages are readied to be read even if they do not matter.
-func (m *Module) prepare(ctx context.Context, level []string, helpers bool) error {
-	seen, toCompile := map[string]bool{"unsafe": true, "C": true}, map[string]bool{}
-	for len(level) > 0 {
-		level = slices.Compact(slices.Sorted(slices.Values(level)))
-		if err := m.find(ctx, level); err != nil {
-			return err
-		}
-		var next []string
-		for _, path := range level {
-			l := m.found[path]
-			switch {
-			case seen[path] || m.helpers[path] != nil:
-			case l != nil && l.Error == nil && (m.Reads(l) || (helpers && l.written && m.owns(l))):
-				for _, imported := range l.Imports {
-					m.shared[imported] = true
-				}
-				next = append(next, l.Imports...)
-			case m.exports[path] == "":
-				toCompile[path] = true
-			}
-			seen[path] = true
-		}
-		level = next
-	}
-	compiled, err := m.Go.compile(ctx, slices.Sorted(maps.Keys(toCompile)))
-	for _, l := range compiled {
-		m.exports[l.ImportPath] = l.Export
-	}
-	return err
-}
-
-// find lists those of the module's packages that it does not know yet.
-func (m *Module) find(ctx context.Context, paths []string) error {
-	listed, err := m.Go.find(ctx, slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return m.found[path] != nil || !m.Holds(path) }))
-	for _, l := range listed {
-		m.found[l.ImportPath] = l
-	}
-	return err
 }
 
 // Load type-checks a package after Prepare. It is kept only if another imports it.
