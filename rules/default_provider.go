@@ -27,6 +27,17 @@ settings:
 	whole: reportStrays,
 }
 
+// isAlwaysBeside reports whether every run that has the object has the provider, or another in its place.
+// A program that makes a provider only on request is meant to run on the default one.
+func (p *pass) isAlwaysBeside(provider *graph.Resource, o *kube.Object) bool {
+	if provider.Guard().Excludes(o.Guard()) {
+		return false
+	}
+	return o.Guard().Implies(provider.Guard()) || slices.ContainsFunc(p.graph.New.Resources(), func(other *graph.Resource) bool {
+		return other.Type == kube.ProviderType && other.Guard().Excludes(provider.Guard())
+	})
+}
+
 func reportStrays(p *pass) {
 	var explicit, strays []*graph.Resource
 	for _, r := range p.graph.New.Resources() {
@@ -38,7 +49,7 @@ func reportStrays(p *pass) {
 		return
 	}
 	for _, o := range p.new.Objects() {
-		besideProvider := slices.ContainsFunc(explicit, func(r *graph.Resource) bool { return !r.Guard().Excludes(o.Guard()) })
+		besideProvider := slices.ContainsFunc(explicit, func(r *graph.Resource) bool { return p.isAlwaysBeside(r, o) })
 		if o.Settings.Default && !o.Settings.Configured && !o.OpenOptions() && besideProvider {
 			strays = append(strays, p.editable(o.Resource))
 		}

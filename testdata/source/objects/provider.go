@@ -22,3 +22,21 @@ func Stray(ctx *pulumi.Context, kubeconfig pulumi.StringOutput, opts ...pulumi.R
 }
 
 func NoProviderAtAll(ctx *pulumi.Context) { corev1.NewServiceAccount(ctx, "runner", nil) }
+
+func SecondClusterOnRequest(ctx *pulumi.Context, remote string) {
+	corev1.NewServiceAccount(ctx, "here", nil)
+	if remote != "" {
+		provider, _ := kubernetes.NewProvider(ctx, "remote", &kubernetes.ProviderArgs{Kubeconfig: pulumi.String(remote)})
+		corev1.NewServiceAccount(ctx, "there", nil, pulumi.Provider(provider))
+		corev1.NewServiceAccount(ctx, "forgotten", nil) // want default-provider
+	}
+}
+
+func OneProviderOrAnother(ctx *pulumi.Context, kubeconfig string) {
+	if kubeconfig == "" {
+		kubernetes.NewProvider(ctx, "cluster", nil)
+	} else {
+		kubernetes.NewProvider(ctx, "cluster", &kubernetes.ProviderArgs{Kubeconfig: pulumi.String(kubeconfig)})
+	}
+	corev1.NewServiceAccount(ctx, "stray", nil) // want default-provider
+}
