@@ -218,7 +218,10 @@ func (e *evaluator) invokeObject(c *invocation, user *program.Package) *value {
 		e.entered[decl] = true
 		callee := newFrame(pkg, c.at)
 		callee.body, callee.signature = decl.Body, pkg.Info.Defs[decl.Name].(*types.Func).Signature()
-		return e.enter(callee, c)
+		start := e.clock
+		result := e.enter(callee, c)
+		e.spellAsCall(result.first(), c, start)
+		return result
 	}
 	for _, known := range []func(*invocation) *value{e.outputMethod, e.pulumiFunction, e.bundleMember, e.libraryFunction} {
 		if result := known(c); result != nil {

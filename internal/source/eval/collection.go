@@ -163,10 +163,16 @@ func (e *evaluator) sortInPlace(v *value, natural bool) {
 	})
 }
 
-// itemAt returns the cell at a known index, or nil.
+// itemAt returns the cell at a known index, or at one that a range over the list gave, or nil.
 func (e *evaluator) itemAt(v, index *value) *cell {
+	if v.kind != kindList {
+		return nil
+	}
+	if c := e.positions[index.text]; index.position && slices.ContainsFunc(v.list.items, func(it item) bool { return it.cell == c }) {
+		return c
+	}
 	i, known := index.integer()
-	if v.kind != kindList || !known || i < 0 {
+	if !known || i < 0 {
 		return nil
 	}
 	for at, it := range e.present(v) {

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
-	"slices"
-	"strings"
 
 	"github.com/k8sguard/k8sguard/internal/source/program"
 )
@@ -73,6 +71,7 @@ type evaluator struct {
 	spellings      map[string]ast.Expr
 	generatedNames map[string]*resource
 	lengths        map[string]bool
+	positions      map[string]*cell
 }
 
 // session is what the roots of one package share.
@@ -81,6 +80,7 @@ type session struct {
 	home        *program.Package
 	entered     map[ast.Node]bool
 	outputTypes map[types.Type]bool
+	carriers    map[*types.TypeName]bool
 	result      Result
 	spent       int
 }
@@ -106,9 +106,11 @@ func (e *evaluator) spend(steps int) {
 
 // Package evaluates every function of the package that can register a resource.
 func Package(module *program.Module, pkg *program.Package) (Result, error) {
-	s := &session{module: module, home: pkg, entered: map[ast.Node]bool{}, outputTypes: map[types.Type]bool{}}
+	s := &session{
+		module: module, home: pkg, entered: map[ast.Node]bool{}, outputTypes: map[types.Type]bool{}, carriers: map[*types.TypeName]bool{},
+	}
 	allowed := stepsPerRoot + stepsPerByte*pkg.Size()
-	for _, decl := range candidates(pkg) {
+	for _, decl := range s.candidates() {
 		if s.entered[decl] {
 			continue
 		}
@@ -130,6 +132,7 @@ func (s *session) evaluate(decl *ast.FuncDecl, allowed int) (err error) {
 		globals: map[string]*cell{}, decisions: map[string]int{}, equalities: map[int][2]string{}, checked: map[origin]bool{},
 		holes: map[string]string{}, shadows: map[string]*value{}, takenSymbols: map[string]*resource{},
 		spellings: map[string]ast.Expr{}, generatedNames: map[string]*resource{}, lengths: map[string]bool{},
+		positions: map[string]*cell{},
 	}
 	defer func() {
 		var stopped stop
@@ -172,7 +175,7 @@ func (s *session) evaluate(decl *ast.FuncDecl, allowed int) (err error) {
 func (e *evaluator) callLeftovers() {
 	for i := 0; i < len(e.closures); i++ {
 		if f := e.closures[i]; !e.entered[f.literal] {
-			if e.entered[f.literal] = true; usesContext(e.home, f.literal) {
+			if e.entered[f.literal] = true; e.usesContext(f.literal) {
 				e.inNewStack(func() {
 					e.callValue(&value{kind: kindFunction, function: f}, site{f.literal, f.lexical}, e.unknownArguments(f.signature(), nil)...)
 				})
@@ -188,70 +191,4 @@ func (e *evaluator) inNewStack(run func()) {
 	e.result.Stacks = append(e.result.Stacks, e.stack)
 	run()
 	e.stack, e.task, e.transformed = outer, task, transformed
-}
-
-func usesContext(pkg *program.Package, n ast.Node) bool {
-	for n := range ast.Preorder(n) {
-		if id, ok := n.(*ast.Ident); ok {
-			if v, ok := pkg.Info.Uses[id].(*types.Var); ok && isContext(v.Type()) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// candidates returns the functions that can reach a pulumi.Context, each before those that it calls.
-func candidates(pkg *program.Package) []*ast.FuncDecl {
-	var all []*ast.FuncDecl
-	callees, callers := map[*ast.FuncDecl][]*ast.FuncDecl{}, map[*ast.FuncDecl][]*ast.FuncDecl{}
-	var relevant []*ast.FuncDecl
-	for _, file := range pkg.Files {
-		for _, decl := range file.Decls {
-			fn, ok := decl.(*ast.FuncDecl)
-			if !ok || fn.Body == nil || pkg.Info.Defs[fn.Name] == nil {
-				continue
-			}
-			all = append(all, fn)
-			uses := false
-			for n := range ast.Preorder(fn.Body) {
-				id, _ := n.(*ast.Ident)
-				switch obj := pkg.Info.Uses[id].(type) {
-				case *types.Var:
-					uses = uses || isContext(obj.Type())
-				case *types.Func:
-					if obj.Pkg() != pkg.Types {
-						uses = uses || (strings.HasPrefix(obj.Name(), "Run") && strings.HasPrefix(packagePath(obj), pulumiSDK))
-					} else if callee := pkg.Function(program.Key(obj)); callee != nil {
-						callees[fn], callers[callee] = append(callees[fn], callee), append(callers[callee], fn)
-					}
-				}
-			}
-			if uses {
-				relevant = append(relevant, fn)
-			}
-		}
-	}
-	matters := map[*ast.FuncDecl]bool{}
-	for i := 0; i < len(relevant); i++ {
-		if fn := relevant[i]; !matters[fn] {
-			matters[fn], relevant = true, append(relevant, callers[fn]...)
-		}
-	}
-	var postorder []*ast.FuncDecl
-	var visit func(*ast.FuncDecl)
-	visit = func(fn *ast.FuncDecl) {
-		if matters[fn] {
-			matters[fn] = false
-			for _, callee := range callees[fn] {
-				visit(callee)
-			}
-			postorder = append(postorder, fn)
-		}
-	}
-	for _, fn := range slices.Backward(all) {
-		visit(fn)
-	}
-	slices.Reverse(postorder)
-	return postorder
 }

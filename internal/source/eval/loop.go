@@ -219,7 +219,7 @@ func (e *evaluator) iterate(v *value, t types.Type, at site, label string, body 
 		key := number(i)
 		if counted = counted && !it.moved && e.guard.implies(it.guard); !counted {
 			key = e.derived("position", v, key)
-			key.position = true
+			key.position, e.positions[key.text] = true, it.cell
 		}
 		p.run(it.guard, key, it.order != nil, func() bool { return body(key, e.load(it.cell).with(v.flow)) })
 	}

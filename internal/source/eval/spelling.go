@@ -31,6 +31,20 @@ func (e *evaluator) noteSpelling(v *value) {
 	}
 }
 
+// spellAsCall shows text that a helper has made by the call. The helper's last expression would read
+// the same for every argument.
+func (e *evaluator) spellAsCall(v *value, c *invocation, start int) {
+	call, isCall := c.at.node.(*ast.CallExpr)
+	results := c.object.Signature().Results()
+	if !isCall || results.Len() == 0 || !isString(results.At(0).Type()) || v.constant() {
+		return
+	}
+	id := e.identity(v)
+	if before, after, _ := strings.Cut(id, holeEnd); strings.HasPrefix(before, holeStart) && after == "" && !madeBefore(id, start) {
+		e.spellings[id] = call
+	}
+}
+
 // spelling shows a symbol as a sum, such as cfg.Name + "-db", however the program built it.
 func (e *evaluator) spelling(v *value) string {
 	e.noteSpelling(v)

@@ -157,7 +157,7 @@ func (p *Package) forgetWritten(n ast.Node) bool {
 	return true
 }
 
-// RootIdent returns the a of a.b[c].d, or nil if x does not start with a name.
+// RootIdent returns the a of a.b[c].(T).d, or nil if x does not start with a name.
 func RootIdent(x ast.Expr) *ast.Ident {
 	for {
 		switch inner := ast.Unparen(x).(type) {
@@ -168,6 +168,8 @@ func RootIdent(x ast.Expr) *ast.Ident {
 		case *ast.IndexExpr:
 			x = inner.X
 		case *ast.StarExpr:
+			x = inner.X
+		case *ast.TypeAssertExpr:
 			x = inner.X
 		default:
 			return nil

@@ -74,3 +74,27 @@ func OutputOnlyAwaited(ctx *pulumi.Context) {
 	settings.Metadata.Uid().ApplyT(func(s *string) error { uid <- *s; return nil })
 	appsv1.NewDeployment(ctx, "web", kit.WithArg(pulumi.String(<-uid)))
 }
+
+func rewired(ctx *pulumi.Context, images []string, before, after pulumi.StringPtrInput) {
+	from := func(name pulumi.StringPtrInput) corev1.EnvFromSourceArray {
+		return corev1.EnvFromSourceArray{corev1.EnvFromSourceArgs{ConfigMapRef: corev1.ConfigMapEnvSourceArgs{Name: name}}}
+	}
+	var containers []corev1.ContainerArgs
+	for _, image := range images {
+		containers = append(containers, corev1.ContainerArgs{Name: pulumi.String(image), EnvFrom: from(before)})
+	}
+	for i := range containers {
+		containers[i].EnvFrom = from(after)
+	}
+	var all corev1.ContainerArray
+	for _, container := range containers {
+		all = append(all, container)
+	}
+	appsv1.NewDeployment(ctx, "web", kit.Running(corev1.PodSpecArgs{Containers: all}))
+}
+
+func WrittenByIndex(ctx *pulumi.Context, images []string) {
+	dropped, _ := corev1.NewConfigMap(ctx, "dropped", kit.Settings(&metav1.ObjectMetaArgs{Name: pulumi.String("dropped")}))
+	used, _ := corev1.NewConfigMap(ctx, "used", kit.Settings(&metav1.ObjectMetaArgs{Name: pulumi.String("used")})) // want replace-cascade
+	rewired(ctx, images, dropped.Metadata.Name(), used.Metadata.Name())
+}

@@ -49,6 +49,16 @@ func CapturedName(ctx *pulumi.Context, given pulumi.StringInput) {
 	corev1.NewServiceAccount(ctx, "account", kit.Account(name+"-runner"))
 }
 
+func NestedValues(ctx *pulumi.Context, address pulumi.StringOutput) {
+	values := pulumi.Map{"server": pulumi.Map{}}
+	address.ApplyT(func(address string) bool {
+		values["server"].(pulumi.Map)["host"] = pulumi.String(address) // want racy-args
+		values["server"].(pulumi.Map)["tls"] = pulumi.Bool(true)
+		return true
+	})
+	helmv3.NewRelease(ctx, "db", &helmv3.ReleaseArgs{Chart: pulumi.String("db"), Values: values})
+}
+
 func CapturedValues(ctx *pulumi.Context, password pulumix.Output[string]) {
 	values := pulumi.Map{}
 	pulumix.Apply(password, func(password string) bool {
