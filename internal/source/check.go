@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
-	"path/filepath"
 	"slices"
 
 	"github.com/k8sguard/k8sguard/internal/finding"
@@ -29,6 +28,10 @@ type Finding struct {
 	stack *eval.Stack
 	// cause is the place to edit, which is Node unless it is in another package.
 	cause eval.Place
+	// trail is the cause, and then the calls that lead to it, up to Node.
+	trail []eval.Place
+	// byOptions is set if the cure is an option of the call at Node, though the cause is further in.
+	byOptions bool
 }
 
 // Line is the finding for a driver that shows one line of text.
@@ -87,40 +90,11 @@ func Check(module *program.Module, pkg *program.Package, g *gate.Gate) (Report, 
 		}
 	}
 	cures.fixer.Finish()
+	report.Findings = onePerOption(report.Findings)
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Location.File, b.Location.File), cmp.Compare(a.Node.Pos(), b.Node.Pos()), cmp.Compare(a.Rule, b.Rule))
 	})
 	return report, nil
-}
-
-// place moves a finding whose cause is in another package to the call that leads there.
-func place(f finding.Finding, stack *eval.Stack, module *program.Module, home *program.Package) Finding {
-	trail := stack.Trail(f.Location)
-	if len(trail) == 0 {
-		f.Location = f.Resource.Location
-		trail = stack.Trail(f.Location)
-	}
-	placed := Finding{Finding: f, stack: stack, cause: trail[0]}
-	f.Location = trail[0].Location()
-	// A URN made up for the graph names nothing in any stack.
-	placed.URN, placed.Related = "", slices.Clone(f.Related)
-	for i := range placed.Related {
-		placed.Related[i].URN = ""
-		if trail := stack.Trail(f.Related[i].Location); len(trail) > 0 {
-			placed.Related[i].Location = trail[0].Location()
-		}
-	}
-	call := trail[slices.IndexFunc(trail, func(p eval.Place) bool { return p.Package == home })]
-	if placed.Node = call.Node; call != trail[0] {
-		file, err := filepath.Rel(module.Dir, f.Location.File)
-		if err != nil {
-			file = f.Location.File
-		}
-		placed.Location = call.Location()
-		placed.Fix = fmt.Sprintf("in %s, %s", filepath.ToSlash(file), f.Fix)
-		placed.Related = slices.Insert(placed.Related, 0, finding.Related{Message: "the cause is here", Location: f.Location})
-	}
-	return placed
 }
 
 // distinct keeps one finding for a cause that several programs of the package share, the gravest.

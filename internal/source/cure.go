@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/k8sguard/k8sguard/internal/finding"
 	"github.com/k8sguard/k8sguard/internal/graph"
 	"github.com/k8sguard/k8sguard/internal/kube"
 	"github.com/k8sguard/k8sguard/internal/source/eval"
@@ -46,11 +47,17 @@ func (c *curer) cure(f Finding) *fix.Fix {
 	return nil
 }
 
-func (c *curer) dependsOn(f Finding) *fix.Fix {
-	needed := f.Needs
-	if len(needed) == 0 && len(f.Related) > 0 && f.Related[0].Resource != nil && kube.LateChildren(f.Related[0].Resource) {
-		needed = []*graph.Resource{f.Related[0].Resource}
+// neededBy returns what the finding's resource should wait for, which may be a chart that it seems to wait for.
+func neededBy(f finding.Finding) []*graph.Resource {
+	i := slices.IndexFunc(f.Related, func(r finding.Related) bool { return r.Resource != nil })
+	if len(f.Needs) == 0 && f.Rule == "hollow-dependency" && i >= 0 && kube.LateChildren(f.Related[i].Resource) {
+		return []*graph.Resource{f.Related[i].Resource}
 	}
+	return f.Needs
+}
+
+func (c *curer) dependsOn(f Finding) *fix.Fix {
+	needed := neededBy(f.Finding)
 	for _, call := range f.stack.OptionCalls(f.Resource) {
 		if call.Package != c.home || len(needed) == 0 {
 			continue

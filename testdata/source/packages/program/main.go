@@ -31,6 +31,6 @@ func main() {
 		core.NewServiceAccount(ctx, "second", kit.Account("second"))
 		var ordered, unordered shared.Workload = shared.Web{Account: "first"}, &shared.Web{Account: "second"}
 		ordered.Deploy(ctx, kit.After(first))
-		return unordered.Deploy(ctx) // want missing-dependency
+		return unordered.Deploy(ctx) // want missing-dependency "through the options of this call"
 	})
 }
