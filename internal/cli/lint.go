@@ -103,12 +103,25 @@ func (l *linter) checkPackages(ctx context.Context, s *session) ([]*fix.Fix, err
 		module.Go = goCommand
 		modules[module.Dir], members[module.Dir] = module, append(members[module.Dir], p)
 	}
+	found, err := checkModules(ctx, modules, members, s)
 	var fixes []*fix.Fix
+	for _, f := range source.Fold(found) {
+		s.findings = append(s.findings, f.Finding)
+		if err == nil && f.Cure != nil && named[f.Cure.Package.Types.Path()] {
+			fixes = append(fixes, f.Cure)
+		}
+	}
+	return fixes, err
+}
+
+// checkModules returns the findings so far even if a package fails.
+func checkModules(ctx context.Context, modules map[string]*program.Module, members map[string][]*program.Listed, s *session) ([]source.Finding, error) {
+	var found []source.Finding
 	checked := 0
 	for _, dir := range slices.Sorted(maps.Keys(modules)) {
 		module := modules[dir]
 		if err := module.Prepare(ctx, members[dir]); err != nil {
-			return nil, err
+			return found, err
 		}
 		for _, p := range members[dir] {
 			if len(p.CgoFiles) > 0 && module.Matters(p.Imports) {
@@ -119,21 +132,16 @@ func (l *linter) checkPackages(ctx context.Context, s *session) ([]*fix.Fix, err
 			}
 			report, err := checkPackage(module, p, s)
 			if err != nil {
-				return nil, err
+				return found, err
 			}
 			checked++
-			for _, f := range report.Findings {
-				s.findings = append(s.findings, f.Finding)
-				if f.Cure != nil && named[f.Cure.Package.Types.Path()] {
-					fixes = append(fixes, f.Cure)
-				}
-			}
+			found = append(found, report.Findings...)
 		}
 	}
 	if checked == 0 {
 		s.notes = append(s.notes, "none of these packages uses Pulumi's Kubernetes SDK, so there was nothing to check")
 	}
-	return fixes, nil
+	return found, nil
 }
 
 func checkPackage(module *program.Module, p *program.Listed, s *session) (source.Report, error) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/k8sguard/k8sguard/internal/cli"
 	"github.com/k8sguard/k8sguard/internal/finding"
+	"github.com/k8sguard/k8sguard/internal/source"
 	"github.com/k8sguard/k8sguard/internal/source/cases"
 )
 
@@ -57,6 +58,12 @@ func (l linted) findings(exit int, args ...string) []cases.Reported {
 	var all []cases.Reported
 	for _, f := range report.Findings {
 		all = append(all, cases.Reported{File: f.Location.File, Line: f.Location.Line, Rule: f.Rule, Severity: string(f.Severity), Text: f.Message + " " + f.Fix})
+		// The other drivers report each of these calls by itself.
+		for _, call := range f.Related {
+			if call.Message == source.CalledHere {
+				all = append(all, cases.Reported{File: call.Location.File, Line: call.Location.Line, Rule: f.Rule, Severity: string(f.Severity), Text: f.Message})
+			}
+		}
 	}
 	return all
 }
@@ -140,6 +147,17 @@ func TestLintEditsOnlyTheNamedPackages(t *testing.T) {
 	}
 }
 
+func TestLintReportsALibraryOnce(t *testing.T) {
+	l := inLintCases(t)
+	alone, _ := l.lint(0, "./packages/client")
+	both, _ := l.lint(0, "./packages/client", "./packages/library")
+	const atTheCall = "in packages/library/library.go, "
+	l.holds(both, source.CalledHere, "through the options of this call")
+	if strings.Count(alone, atTheCall) != 2 || strings.Count(both, atTheCall) != 1 {
+		t.Errorf("want only the call that has more to say:\n%s\n%s", alone, both)
+	}
+}
+
 func TestLintLevelsAndSuppressions(t *testing.T) {
 	l := inCopyOfLintCases(t)
 	stdout, _ := l.lint(1, "--fail-on=warning", "-C", "sdk3", ".")
@@ -203,7 +221,7 @@ func TestLintTextFitsTheProblemMatcherOfVSCode(t *testing.T) {
 	l, task := inLintCases(t), file.Tasks[0]
 	stdout, _ := l.lint(1, task.Args[1:]...)
 	matched := regexp.MustCompile("(?m)"+task.ProblemMatcher.Pattern.Regexp).FindAllString(stdout, -1)
-	if want := len(cases.Wanted(t, l.dir)); len(matched) != want {
+	if want := len(cases.Wanted(t, l.dir)) - strings.Count(stdout, source.CalledHere); len(matched) != want {
 		t.Errorf("the pattern matches %d lines, and there are %d findings", len(matched), want)
 	}
 }
