@@ -52,7 +52,11 @@ func reportRenamedState(p *pass) {
 	for _, was := range slices.Concat(p.old.OfType(kube.Claim), p.old.OfType(kube.StatefulSet)) {
 		role, ok := storageRoleOf(was)
 		step := p.step(was)
-		if !ok || len(created[role]) == 0 || p.old.Bundle(was.Resource) == nil || !p.deletes(step) || !p.nameEnds(step) || p.movesWithNamespace(step) {
+		if !ok || len(created[role]) == 0 || p.old.Bundle(was.Resource) == nil || !p.deletes(step) || p.movesWithNamespace(step) {
+			continue
+		}
+		// Charts often mark a claim to be kept. That saves the data, and the pods still start without it.
+		if key, _ := was.Key(); !p.nameEnds(step) && (!was.RetainOnDelete || len(p.new.Lookup(key)) > 0) {
 			continue
 		}
 		// A bundle that stays can only have renamed its own object.
@@ -83,7 +87,11 @@ func (p *pass) reportRenames(bundle *graph.Resource, pairs []rename) {
 		} else if i <= listedInSentence {
 			f.Notes = append(f.Notes, "it also replaces "+loss)
 		}
-		f.Related = append(f.Related, p.related(r.was.Resource, r.was.String()+" is deleted"))
+		fate := " is deleted"
+		if r.was.RetainOnDelete {
+			fate = " leaves the stack"
+		}
+		f.Related = append(f.Related, p.related(r.was.Resource, r.was.String()+fate))
 	}
 	f.Fix = "keep the old names and namespace, through the release name, values or manifests of " + p.name(bundle) +
 		"; to move on purpose, add a second install, move over, and remove the old one in a later update"

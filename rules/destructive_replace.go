@@ -14,8 +14,10 @@ var destructiveReplace = &Rule{
 		"every object of its kind, and a PersistentVolumeClaim or PersistentVolume usually the data. A StatefulSet " +
 		"with claim templates loses its pods, and leaves its claims behind or deletes them.\n\n" +
 		"Inside a chart or bundle, a claim or StatefulSet that gets another name is one deletion and one creation. The rule " +
-		"pairs those by their labels, and only warns if they belong to different bundles. " +
-		"Removing such an object from the program on purpose is not reported, unless something still uses it.",
+		"pairs those by their labels, even if the chart keeps the old one, and only warns if they belong to different bundles.\n\n" +
+		"Removing such an object from the program on purpose is not reported, unless something still uses it. The rule does " +
+		"warn when an upgrade of a chart or bundle drops a CustomResourceDefinition, which Pulumi deletes and Helm would not. " +
+		"It knows an upgrade by a change to a `helm.sh/chart` or `app.kubernetes.io/version` label.",
 	Fix: "Undo the edit. To move on purpose, add the new object as a second resource, move the data and the users, " +
 		"and remove the old one in a later update.",
 	Wrong: `
@@ -34,7 +36,10 @@ shopData:
   properties:
     metadata: {name: shop-data}`,
 	eachStep: reportLostState,
-	whole:    reportRenamedState,
+	whole: func(p *pass) {
+		reportRenamedState(p)
+		reportDroppedDefinitions(p)
+	},
 }
 
 func reportLostState(p *pass, step *graph.Step) {
@@ -61,7 +66,7 @@ func reportLostState(p *pass, step *graph.Step) {
 	}
 	f.Fix = "undo the edit"
 	if f.Path != "" {
-		f.Fix += " to " + f.Path
+		f.Fix += " to " + list(changedPaths(step, step.Forcing()))
 	} else if step.Trigger == graph.ByRequest {
 		f.Fix = "do not ask for the replacement"
 	}
@@ -108,6 +113,9 @@ func (p *pass) lossDetail(was *kube.Object, step *graph.Step) string {
 	including := ""
 	if len(inside) > 0 {
 		including = ", including " + p.names(inside)
+	}
+	if was.RetainOnDelete {
+		return "the new one starts empty, and the old one is left in the cluster with the data"
 	}
 	switch was.Kind {
 	case kube.Namespace:

@@ -47,7 +47,7 @@ spec:
 		if is.HasGeneratedName() {
 			createFirst = "remove deleteBeforeReplace"
 		}
-		f.Fix = p.throughBundle(is, "undo the edit to "+f.Path+", or "+createFirst+" so that the new one is created first")
+		f.Fix = p.throughBundle(is, "undo the edit to "+list(changedPaths(step, step.Forcing()))+", or "+createFirst+" so that the new one is created first")
 		if was.Kind == kube.Service && !is.HasGeneratedName() {
 			f.Notes = append(f.Notes, "a Service under another name has another DNS name too, so its clients must follow")
 		}
