@@ -37,7 +37,7 @@ settings:
 envFrom:
   - configMapRef: {name: "${settings.metadata.name}"}`,
 	whole: func(p *pass) {
-		d := &danglers{pass: p}
+		d := &danglers{pass: p, byName: map[kube.Type]map[kube.Key][]*kube.Object{}}
 		for _, o := range p.new.Objects() {
 			references := o.References()
 			for i := range references {
@@ -55,7 +55,7 @@ type danglers struct {
 	*pass
 	groups map[string]*finding.Finding
 	// byName has objects under their name, whatever the namespace, and auto-named ones under their Pulumi name too.
-	byName map[kube.Key][]*kube.Object
+	byName map[kube.Type]map[kube.Key][]*kube.Object
 }
 
 func (d *danglers) check(use kube.Use) {
@@ -67,25 +67,24 @@ func (d *danglers) check(use kube.Use) {
 	if len(d.old.Lookup(use.Target)) > 0 || d.graph.Excerpt || d.outOfReach(use.By) || use.Role == kube.AsSubject && use.Name.Str() == "default" {
 		return
 	}
-	d.index()
 	anywhere := use.Target
 	anywhere.Namespace = ""
-	if d.new.MayBeSupplied(use.Target.Name) {
-		return
-	}
-	for _, meant := range d.byName[anywhere] {
+	for _, meant := range d.index(anywhere.Type)[anywhere] {
+		if d.new.MayBeSupplied(use.Target.Name) {
+			return
+		}
 		if !meant.Guard().Excludes(use.By.Guard()) && d.checkName(use, meant) {
 			return
 		}
 	}
 }
 
-func (d *danglers) index() {
-	if d.byName != nil {
-		return
+func (d *danglers) index(t kube.Type) map[kube.Key][]*kube.Object {
+	if index, ok := d.byName[t]; ok {
+		return index
 	}
-	d.byName = map[kube.Key][]*kube.Object{}
-	for _, o := range d.new.Objects() {
+	index := map[kube.Key][]*kube.Object{}
+	for _, o := range d.new.OfType(t) {
 		names := []string{o.ObjectName.Identity()}
 		if o.HasGeneratedName() && o.Source != nil {
 			names = append(names, o.Inputs.Get("__name").Identity())
@@ -94,13 +93,15 @@ func (d *danglers) index() {
 		}
 		for _, name := range names {
 			if key := (kube.Key{Cluster: o.Settings.Cluster, Type: o.Kind, Name: name}); o.Owns() && name != "" {
-				d.byName[key] = append(d.byName[key], o)
+				index[key] = append(index[key], o)
 			}
 		}
 	}
-	for _, objects := range d.byName {
+	for _, objects := range index {
 		slices.SortFunc(objects, func(a, b *kube.Object) int { return strings.Compare(string(a.URN), string(b.URN)) })
 	}
+	d.byName[t] = index
+	return index
 }
 
 func (d *danglers) checkName(use kube.Use, meant *kube.Object) bool {

@@ -13,7 +13,7 @@ import (
 type need struct {
 	by     *kube.Object
 	target *graph.Resource
-	// why completes "by ...", given the target.
+	// why completes "by ...", given the target. It is empty where by names the target in path.
 	why  string
 	path graph.Path
 	// yields is set on a need that gives way when it would close a cycle with the others.
@@ -149,7 +149,8 @@ func (p *pass) groupNeeds(wanted func(need) bool) []*needGroup {
 			group.Needs = append(group.Needs, edge.Earlier)
 			group.Cause += " " + string(edge.Earlier.URN)
 		}
-		group.Related = append(group.Related, p.related(n.target, p.name(n.target)+": "+n.by.String()+" "+n.why))
+		why := cmp.Or(n.why, "names it in "+shownPath(n.by, n.path))
+		group.Related = append(group.Related, p.related(n.target, p.name(n.target)+": "+n.by.String()+" "+why))
 	}
 	for _, group := range groups {
 		group.Related = sorted(group.Related)
@@ -186,7 +187,7 @@ func (f *needFinder) each(o *kube.Object, visit func(need)) {
 			if target.IsBuiltInNamespace() {
 				continue
 			}
-			visit(need{by: o, target: target.Resource, path: ref.Path, why: "names it in " + shownPath(o, ref.Path)})
+			visit(need{by: o, target: target.Resource, path: ref.Path})
 			if ref.Role == kube.AsWebhookBackend {
 				for _, backend := range f.new.Backends(target) {
 					visit(need{by: o, target: backend.Resource, path: ref.Path, why: "sends requests to its pods"})

@@ -47,7 +47,9 @@ type Awaited struct {
 
 // Awaits returns the objects in view that must exist before Pulumi finds o ready.
 func (v *View) Awaits(o *Object) []Awaited {
-	if !o.Owns() || o.SkipsAwait() || o.Annotation("pulumi.com/waitFor") != nil {
+	awaitsPods := o.awaitsPods()
+	mayWait := awaitsPods || o.Kind == Claim || o.Kind == Ingress || (o.Kind == Service && o.Settings.Before(4, 17))
+	if !mayWait || !o.Owns() || o.SkipsAwait() || o.Annotation("pulumi.com/waitFor") != nil {
 		return nil
 	}
 	var awaited []Awaited
@@ -58,7 +60,7 @@ func (v *View) Awaits(o *Object) []Awaited {
 		var why string
 		switch {
 		case !ref.Known || ref.Optional:
-		case o.awaitsPods() && (ref.Role.StartsPods() || ref.Role == AsClass):
+		case awaitsPods && (ref.Role.StartsPods() || ref.Role == AsClass):
 			why = "its pods can start"
 		case o.Kind == Claim && !lateBinding && (ref.Role == AsClass || ref.Role == AsBoundVolume):
 			why = "it is bound"
@@ -72,7 +74,7 @@ func (v *View) Awaits(o *Object) []Awaited {
 		}
 	}
 	switch {
-	case o.Kind == Service && o.Settings.Before(4, 17) && o.Inputs.Get("spec", "clusterIP").Str() != "None":
+	case o.Kind == Service && o.Inputs.Get("spec", "clusterIP").Str() != "None":
 		for _, workload := range v.Backends(o) {
 			awaited = append(awaited, Awaited{workload, nil, "it has pods, on providers before 4.17"})
 		}
