@@ -85,12 +85,8 @@ func (s *session) readState(decrypt bool) *graph.Snapshot {
 	ctx, cancel := context.WithTimeoutCause(s.lifetime, s.settings.exportTimeout,
 		fmt.Errorf("it took longer than %s (%s.%s)", s.settings.exportTimeout, settingsPolicy, exportTimeoutOption))
 	defer cancel()
-	request := export.Request{Stack: s.stack.qualifiedName(), ShowSecrets: decrypt}
-	if os.Getenv("GOGC") == "" {
-		// The export lives for a moment, and at the default setting spends a fifth of that collecting garbage.
-		request.Env = []string{"GOGC=400"}
-	}
-	state, err := s.export(ctx, request)
+	// The export's work is serial, and more threads only add to its CPU time.
+	state, err := s.export(ctx, export.Request{Stack: s.stack.qualifiedName(), ShowSecrets: decrypt, Env: []string{"GOMAXPROCS=1"}})
 	if err == nil {
 		return state.Resources
 	}
