@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -86,23 +87,33 @@ func besideDecoding(b *testing.B, path string) time.Duration {
 	return elapsed
 }
 
-func rulesAlone(b *testing.B, path string) time.Duration {
-	read := func() *load.Document {
-		document, err := load.File(path, nil)
-		if err != nil {
-			b.Fatal(err)
-		}
-		return document
-	}
-	g, _, err := load.Graph(read(), nil, nil)
+// rulesAlone returns a function that times one run of the rules on an export.
+func rulesAlone(b *testing.B, path string) func() time.Duration {
+	document, err := load.File(path, nil)
 	if err != nil {
 		b.Fatal(err)
 	}
-	return fastest(5*rounds, func() {
-		if findings := rules.Check(g, rules.Options{}); len(findings) > 0 {
-			b.Fatalf("the generated stack should be clean: %s", findings[0].Message)
-		}
-	})
+	g, _, err := load.Graph(document, nil, nil)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return func() time.Duration {
+		return fastest(1, func() {
+			if findings := rules.Check(g, rules.Options{}); len(findings) > 0 {
+				b.Fatalf("the generated stack should be clean: %s", findings[0].Message)
+			}
+		})
+	}
+}
+
+// medianRatio times the two in turn. The fastest of each would favour the short one, which more often runs undisturbed.
+func medianRatio(long, short func() time.Duration) float64 {
+	ratios := make([]float64, 21)
+	for i := range ratios {
+		ratios[i] = ratio(long(), short())
+	}
+	slices.Sort(ratios)
+	return ratios[len(ratios)/2]
 }
 
 func BenchmarkCheck(b *testing.B) {
@@ -115,7 +126,7 @@ func BenchmarkCheck(b *testing.B) {
 	elapsed := besideDecoding(b, large)
 	tenth, _ := run(b, 0, bed.Product(b).CLI, "check", small)
 	b.ReportMetric(ratio(elapsed, tenth), "time/tenth")
-	b.ReportMetric(ratio(rulesAlone(b, large), rulesAlone(b, small)), "rules/tenth")
+	b.ReportMetric(medianRatio(rulesAlone(b, large), rulesAlone(b, small)), "rules/tenth")
 	if command := strings.Fields(*against); len(command) > 0 {
 		theirs, _ := run(b, 1, command[0], append(command[1:], manifests)...)
 		b.ReportMetric(ratio(elapsed, theirs), "time/against")
