@@ -85,7 +85,10 @@ func (l *linter) checkPackages(ctx context.Context, s *session) ([]*fix.Fix, err
 		return nil, fmt.Errorf("--cwd %s is not a directory", l.dir)
 	}
 	listed, err := goCommand.Find(ctx, l.patterns...)
-	if err != nil {
+	if err != nil && program.FindModule(files.Real(l.dir)).Dir == "" {
+		return nil, fmt.Errorf("%w\nlint reads Go source, and there is no go.mod in or above this directory: "+
+			"name the module's with -C, or run `k8sguard preview` for a program in another language", err)
+	} else if err != nil {
 		return nil, err
 	}
 	if listed = slices.DeleteFunc(listed, func(p *program.Listed) bool { return len(p.Files()) == 0 }); len(listed) == 0 {

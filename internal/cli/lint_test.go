@@ -187,7 +187,7 @@ func TestLintRefuses(t *testing.T) {
 	refuses("exclude each other", "--fix", "--diff")
 	refuses("is not a directory", "-C", "nowhere")
 	refuses("nowhere", "./nowhere")
-	refuses("module", "-C", t.TempDir())
+	refuses("there is no go.mod in or above this directory", "-C", t.TempDir())
 
 	kit := l.read("kit/kit.go")
 	l.write("kit/kit.go", kit+"\nvar _ int = Named\n")
