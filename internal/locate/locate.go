@@ -23,12 +23,14 @@ type Locator struct {
 	byName   map[string]*project
 	searched map[string][]*project
 	exists   map[string]bool
+	// frames has the zero Location for a position that is in no file of the project's own.
+	frames map[string]graph.Location
 }
 
 // New returns a Locator that looks for a project in and above each of the directories, and then in
 // the rest of the first one's repository.
 func New(dir string, others ...string) *Locator {
-	l := &Locator{byName: map[string]*project{}, exists: map[string]bool{}}
+	l := &Locator{byName: map[string]*project{}, exists: map[string]bool{}, frames: map[string]graph.Location{}}
 	for _, d := range append([]string{dir}, others...) {
 		l.dirs = append(l.dirs, files.Real(d))
 	}
@@ -89,7 +91,7 @@ func (l *Locator) Resource(urn graph.URN, r *graph.Resource) *graph.Location {
 	}
 	p := l.project(string(urn.Project()))
 	if p == nil {
-		return outOfView(positions)
+		return l.outOfView(positions)
 	}
 	if p.runtime == "yaml" {
 		return p.declaration(urn, r)
@@ -116,10 +118,22 @@ func frame(position string) (graph.Location, bool) {
 	return graph.Location{File: file, Line: positive(line), Column: positive(column)}, file != "."
 }
 
+// ownFrame is frame without those of libraries. It remembers, because resources share most of their stack traces.
+func (l *Locator) ownFrame(position string) (graph.Location, bool) {
+	at, known := l.frames[position]
+	if !known {
+		if parsed, ok := frame(position); ok && !library.MatchString(parsed.File) {
+			at = parsed
+		}
+		l.frames[position] = at
+	}
+	return at, at.File != ""
+}
+
 // userFrame accepts only a file that is there, in the project's repository.
 func (l *Locator) userFrame(p *project, position string) *graph.Location {
-	at, ok := frame(position)
-	if !ok || library.MatchString(at.File) {
+	at, ok := l.ownFrame(position)
+	if !ok {
 		return nil
 	}
 	at.File = filepath.Join(filepath.Dir(p.file), at.File)
@@ -129,9 +143,9 @@ func (l *Locator) userFrame(p *project, position string) *graph.Location {
 	return &at
 }
 
-func outOfView(positions []string) *graph.Location {
+func (l *Locator) outOfView(positions []string) *graph.Location {
 	for _, position := range positions {
-		if at, ok := frame(position); ok && filepath.IsLocal(at.File) && !library.MatchString(at.File) {
+		if at, ok := l.ownFrame(position); ok && filepath.IsLocal(at.File) {
 			return &at
 		}
 	}
