@@ -15,7 +15,7 @@ func PulumiNameOfAutoNamed(ctx *pulumi.Context, name string) {
 
 func WrongNamespace(ctx *pulumi.Context, elsewhere string) {
 	settings, _ := corev1.NewConfigMap(ctx, "settings", kit.Settings(kit.In(pulumi.String("shop"), "settings")))
-	web := kit.Reading(pulumi.String("settings")) // want dangling-reference "another namespace"
+	web := kit.Reading(pulumi.String("settings")) // want dangling-reference "wrong namespace"
 	web.Metadata = kit.In(pulumi.String("front"), "web")
 	appsv1.NewDeployment(ctx, "web", web, kit.After(settings))
 
