@@ -40,9 +40,7 @@ func pasteable(name *graph.Value, placeholder string) string {
 
 // restartAdvice says how to restart workloads that share a namespace.
 func restartAdvice(workloads []*kube.Object) string {
-	if slices.ContainsFunc(workloads, func(o *kube.Object) bool {
-		return o.Kind != kube.Deployment && o.Kind != kube.StatefulSet && o.Kind != kube.DaemonSet
-	}) {
+	if slices.ContainsFunc(workloads, func(o *kube.Object) bool { return !o.RollsOut() }) {
 		return "restart the pods after the update"
 	}
 	if len(workloads) > listedInSentence+1 {

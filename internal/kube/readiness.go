@@ -15,7 +15,7 @@ func (o *Object) Unwatched() string {
 		return "Pulumi does not wait for the pods of a custom resource"
 	case o.SkipsAwait():
 		return "it has skipAwait"
-	case o.Inputs.Get("spec", "updateStrategy", "type").Str() == "OnDelete":
+	case o.updatesOnDelete():
 		return "its update strategy is OnDelete"
 	case o.Inputs.Get("spec", "paused").True():
 		return "it is paused"
@@ -23,6 +23,15 @@ func (o *Object) Unwatched() string {
 		return "a " + o.Kind.Kind + " does not restart its pods"
 	}
 	return ""
+}
+
+// RollsOut reports whether the object replaces its pods when its template changes, as kubectl rollout restart needs.
+func (o *Object) RollsOut() bool {
+	return (o.Kind == Deployment || o.Kind == StatefulSet || o.Kind == DaemonSet) && !o.updatesOnDelete() && !o.Inputs.Get("spec", "paused").True()
+}
+
+func (o *Object) updatesOnDelete() bool {
+	return o.Inputs.Get("spec", "updateStrategy", "type").Str() == "OnDelete"
 }
 
 func (o *Object) awaitsPods() bool {
